@@ -1,0 +1,45 @@
+function(gluesim_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wno-missing-field-initializers
+                                           $<$<BOOL:${GLUESIM_WERROR}>:-Werror>)
+endfunction()
+
+# The static library gluesim_NAME, from every source file in and below the current folder.
+function(gluesim_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  if(NOT sources)
+    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  endif()
+  add_library(gluesim_${name} STATIC ${sources})
+  target_include_directories(gluesim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_compile_features(gluesim_${name} PUBLIC cxx_std_20)
+  gluesim_warnings(gluesim_${name})
+endfunction()
+
+# Compiles FILE into TARGET as `std::string_view gluesim::embedded::NAME()`, declared in "embedded/NAME.h".
+function(gluesim_embed target name file)
+  get_filename_component(file ${file} ABSOLUTE)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} hex HEX)
+  file(SIZE ${file} size)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+  file(CONFIGURE OUTPUT ${folder}/${name}.h @ONLY CONTENT
+       "#pragma once\n#include <string_view>\nnamespace gluesim::embedded {\nstd::string_view @name@();\n}\n")
+  file(CONFIGURE OUTPUT ${folder}/${name}.cpp @ONLY CONTENT
+       "#include \"@name@.h\"\nstd::string_view gluesim::embedded::@name@() { return {\"@escaped@\", @size@}; }\n")
+  set_source_files_properties(${folder}/${name}.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  target_sources(${target} PRIVATE ${folder}/${name}.cpp)
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# The program NAME_test, from every source file in the current folder. It runs in the repository's root.
+function(gluesim_test name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE GTest::gmock_main ${ARGN})
+  # Test bodies gain nothing from the optimiser, which would double the build's time.
+  target_compile_options(${name}_test PRIVATE -O0)
+  gluesim_warnings(${name}_test)
+  gtest_discover_tests(${name}_test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} DISCOVERY_MODE PRE_TEST)
+endfunction()

@@ -1,0 +1,2 @@
+gluesim_library(fit)
+target_link_libraries(gluesim_fit PUBLIC gluesim_recording gluesim_glue)

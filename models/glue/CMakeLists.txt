@@ -1,0 +1,2 @@
+gluesim_library(glue)
+target_link_libraries(gluesim_glue PUBLIC gluesim_spark)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "models/glue/catalogue.h"
+#include "models/spark/hardware.h"
+#include "models/workload/workload.h"
+
+namespace gluesim::glue {
+
+/// A configuration with nothing left open.
+struct Cluster {
+  std::string worker_type;  ///< For a shape that is no Glue type, a description of it.
+  int workers = 2;
+  double dpu_per_worker = 1;
+  spark::Hardware hardware;
+  std::string glue_version;
+  std::string region;
+  workload::ExecutionClass execution_class = workload::ExecutionClass::standard;
+  bool auto_scaling = false;
+  bool s3_shuffle = false;
+  Usd price_per_dpu_hour;
+  Duration minimum_billed{};
+  Duration timeout{};
+  int max_retries = 0;
+  /// The catalogue's named assumptions, with the user's values in place.
+  std::map<std::string, double, std::less<>> assumed;
+  std::vector<std::string> assumptions;
+  std::vector<std::string> warnings;
+};
+
+/// Throws InputError for a combination that Glue refuses, and says what it allows.
+Cluster resolve_cluster(const Catalogue& catalogue, const workload::Baseline& baseline,
+                        const workload::Config& config);
+
+/// Fills in the worker type and Glue version that a log's cores, heap and Spark version point to,
+/// where the baseline's config has none. Returns sentences that say how.
+std::vector<std::string> infer_glue_shape(const Catalogue& catalogue, workload::Baseline& baseline);
+
+}  // namespace gluesim::glue

@@ -1,0 +1,2 @@
+gluesim_library(recording)
+target_link_libraries(gluesim_recording PUBLIC gluesim_base)

@@ -1,0 +1,2 @@
+gluesim_library(spark)
+target_link_libraries(gluesim_spark PUBLIC gluesim_workload)

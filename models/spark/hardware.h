@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+
+#include "models/base/units.h"
+
+namespace gluesim::spark {
+
+/// The cluster as Spark sees it.
+struct Hardware {
+  int executors = 1;  ///< The ceiling under Auto Scaling.
+  int cores = 1;      ///< spark.executor.cores.
+  int vcpus = 1;      ///< For each executor.
+  Bytes executor_heap;
+  Bytes driver_heap;
+  /// For each executor. Unknown for a shape that is no Glue type.
+  std::optional<Bytes> ram;
+  std::optional<Bytes> free_disk;
+  bool adaptive_by_default = true;
+};
+
+}  // namespace gluesim::spark

@@ -1,0 +1,2 @@
+gluesim_library(whatif)
+target_link_libraries(gluesim_whatif PUBLIC gluesim_fit)

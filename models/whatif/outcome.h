@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace gluesim::whatif {
+
+enum class Outcome : std::uint8_t { succeeds, out_of_memory, out_of_disk, timeout };
+
+struct Verdict {
+  Outcome outcome = Outcome::succeeds;
+  bool near_limit = false;  ///< It succeeds, but too narrowly to recommend.
+  std::string cause;        ///< The stage, the limit and the figures.
+};
+
+}  // namespace gluesim::whatif

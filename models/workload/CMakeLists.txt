@@ -1,0 +1,2 @@
+gluesim_library(workload)
+target_link_libraries(gluesim_workload PUBLIC gluesim_base)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/base/units.h"
+
+namespace gluesim::workload {
+
+using Properties = std::map<std::string, std::string, std::less<>>;
+
+enum class ExecutionClass : std::uint8_t { standard, flex };
+
+/// A question to ask of a Workload. What is not given stays as it was recorded.
+struct Config {
+  std::optional<std::string> worker_type;
+  std::optional<int> workers;  ///< NumberOfWorkers: the driver included, the ceiling under Auto Scaling.
+  Properties conf;             ///< Spark settings. They win over the script's.
+  std::optional<double> data_scale;
+  std::vector<std::string> grow;  ///< The sources that data_scale applies to. None: all but lookup tables.
+  std::optional<bool> auto_scaling;
+  std::optional<ExecutionClass> execution_class;
+  std::optional<std::string> glue_version;
+  std::optional<std::string> region;
+  std::optional<Usd> price_per_dpu_hour;
+  std::optional<int> executor_cores;
+  std::optional<Duration> timeout;
+  std::optional<int> max_retries;
+  std::optional<bool> s3_shuffle;
+  /// Values for the catalogue's named assumptions, such as engine_speed.
+  std::map<std::string, double, std::less<>> assume;
+  std::optional<std::uint64_t> seed;
+
+  bool operator==(const Config&) const = default;
+};
+
+/// `base`, with every value that `changes` gives.
+Config overlay(Config base, const Config& changes);
+
+}  // namespace gluesim::workload

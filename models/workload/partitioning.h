@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "models/workload/source.h"
+
+/// Why a step has the tasks that it has.
+namespace gluesim::workload {
+
+/// Unique in a Workload. A step refers only to steps that come before it.
+enum class StepId : std::uint32_t {};
+
+enum class Splitting : std::uint8_t {
+  packed,        ///< Spark SQL: splits sized from the parallelism, then packed into tasks.
+  fixed_splits,  ///< Hadoop and DynamicFrames: splits of split_size, with no packing.
+  grouped,       ///< DynamicFrame grouping: groups of split_size or, without one, by the cluster's cores.
+};
+
+struct FileScan {
+  SourceId source{};
+  Splitting splitting = Splitting::packed;
+  std::optional<Bytes> split_size;
+};
+
+/// Where a number of partitions comes from.
+enum class Count : std::uint8_t { pinned, shuffle_partitions, default_parallelism };
+
+/// A key whose rows all go to one reducer.
+struct HotKey {
+  double share = 0;             ///< Of its side's bytes.
+  std::uint32_t partition = 0;  ///< The reducer that got it in the recorded run.
+};
+
+/// One exchange that a step reads.
+struct ShuffleSide {
+  std::vector<StepId> writers;  ///< Several for a union.
+  std::vector<HotKey> hot_keys;
+  /// Each recorded reducer's size without hot keys, over their mean. None means even.
+  std::vector<float> unevenness;
+  bool skew_can_split = false;    ///< The join's type lets AQE split this side.
+  bool can_broadcast = false;     ///< The join's type lets this side be built and broadcast.
+  std::optional<Bytes> estimate;  ///< The size that Spark's planner sees before the query runs.
+};
+
+struct ShuffleRead {
+  std::vector<ShuffleSide> sides;  ///< Two for a join.
+  Count count = Count::shuffle_partitions;
+  int partitions = 1;     ///< The pinned count, or the recorded one.
+  bool adaptive = true;   ///< AQE may coalesce it: not so for RDDs or repartition(n).
+  bool balanced = false;  ///< Round robin or by range, so that no key decides a reducer's size.
+  bool local = false;     ///< A local read, after AQE turned its join into a broadcast.
+};
+
+/// One task for each task of the step that filled the cache.
+struct CacheRead {
+  StepId filled_by{};
+};
+
+/// A number of tasks that share the step's input: JDBC, parallelize, listing, written stages.
+struct TaskCount {
+  Count count = Count::pinned;
+  int tasks = 1;
+  std::optional<SourceId> source;  ///< The source whose growth it follows.
+  /// More data brings more tasks rather than longer ones.
+  bool grows_in_number = false;
+};
+
+using Partitioning = std::variant<TaskCount, FileScan, ShuffleRead, CacheRead>;
+
+}  // namespace gluesim::workload

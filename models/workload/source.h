@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/base/units.h"
+
+namespace gluesim::workload {
+
+/// A position in Workload::sources.
+enum class SourceId : std::uint32_t {};
+
+/// Files of one size.
+struct FileGroup {
+  Bytes size;
+  std::int64_t count = 1;
+};
+
+enum class SourceKind : std::uint8_t { files, jdbc, dynamodb, generated };
+
+/// What one scan reads, after partition pruning.
+struct Source {
+  std::string name;  ///< Its table or path.
+  SourceKind kind = SourceKind::files;
+  std::string format;  ///< Lower case: parquet, json, csv. Empty when unknown.
+  std::vector<FileGroup> files;
+  bool splittable = true;
+  /// A split reads the row groups whose middle it holds, so some splits read nothing.
+  std::optional<Bytes> row_group_size;
+  std::int64_t partitions = 0;  ///< Catalog partitions or folders read.
+  bool partition_filter = false;
+  bool pushed_filter = false;
+  bool dynamic_frame = false;
+  bool bookmarks = false;
+  bool lookup = false;  ///< It stays the same size when the data grows.
+
+  Bytes total_size() const {
+    Bytes total;
+    for (const FileGroup& group : files) total += Bytes(group.size.count() * group.count);
+    return total;
+  }
+  std::int64_t file_count() const {
+    std::int64_t total = 0;
+    for (const FileGroup& group : files) total += group.count;
+    return total;
+  }
+};
+
+}  // namespace gluesim::workload

@@ -1,0 +1,1 @@
+gluesim_library(sim)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <stdexcept>
+#include <vector>
+
+#include "sim/cluster.h"
+#include "sim/task_graph.h"
+
+namespace gluesim::sim {
+
+struct StageSpan {
+  Time submitted{};
+  Time first_launch{};
+  Time end{};
+};
+
+struct ExecutorLife {
+  Time arrived{};
+  Time left{};  ///< The run's end, if it stayed.
+};
+
+enum class AttemptEnd : std::uint8_t { succeeded, failed, killed };
+
+struct Attempt {
+  Time launch{};
+  Time finish{};
+  TaskIndex task = 0;
+  StageIndex stage = 0;
+  std::uint32_t executor = 0;
+  std::uint16_t slot = 0;
+  AttemptEnd end = AttemptEnd::succeeded;
+};
+
+struct Run {
+  Time end{};
+  std::vector<StageSpan> stages;
+  std::vector<ExecutorLife> executors;
+  Duration busy{};  ///< Summed over every attempt.
+  std::uint32_t peak_running_tasks = 0;
+  std::vector<Attempt> timeline;  ///< Kept only when asked for.
+};
+
+struct RunOptions {
+  bool keep_timeline = false;
+  std::uint64_t seed = 0;
+};
+
+/// Tasks remain and nothing can ever run them.
+struct Stalled : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// A pure function of its arguments. Throws Stalled rather than return a run that did not end.
+Run simulate(const TaskGraph& graph, const Cluster& cluster, const RunOptions& options = {});
+
+}  // namespace gluesim::sim
