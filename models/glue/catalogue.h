@@ -1,23 +1,80 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "models/base/units.h"
 
 namespace gluesim::glue {
+
+struct WorkerType {
+  std::string name;
+  double dpu = 1;
+  int vcpus = 4;
+  Bytes ram, disk, free_disk;  ///< Of the whole worker.
+  int executors = 1;           ///< On each worker.
+  int cores = 4;               ///< spark.executor.cores.
+  Bytes heap;                  ///< Of each executor, and of the driver.
+  bool heap_documented = false;
+  std::string since;  ///< The first Glue version that has it.
+  bool auto_scaling = false;
+  bool flex = false;
+  bool memory_optimized = false;  ///< Billed in M-DPU.
+  /// "batch" types are those that `sweep` tries. The others are "legacy", "streaming" and "ray".
+  std::string use = "batch";
+  std::optional<int> max_workers;    ///< Where AWS documents a limit.
+  std::vector<std::string> regions;  ///< None means all.
+};
+
+struct GlueVersion {
+  std::string name;
+  std::string spark;
+  bool adaptive = true;    ///< AQE is on by default.
+  bool elastic = true;     ///< It has Auto Scaling, Flex and --executor-cores.
+  int slots_per_vcpu = 1;  ///< Up to Glue 2.0, executors were given twice as many cores as vCPUs.
+  Duration timeout{};
+  Duration minimum_billed{};
+  double price_factor = 1;
+  bool retired = false;
+};
+
+/// For one DPU-hour, before a version's price_factor.
+struct Prices {
+  Usd standard, flex, memory_optimized;
+};
 
 struct Assumption {
   double value = 0;
   std::string meaning;
   std::string source;
+  double min = 0, max = 1e9;  ///< What a user may set it to.
 };
 
 /// Glue's worker types, versions and prices, and the figures that gluesim assumes, as of one date.
 struct Catalogue {
   std::string date;
+  std::vector<WorkerType> worker_types;
+  std::vector<GlueVersion> versions;  ///< Oldest first.
+  std::string default_worker_type, default_version, default_region;
+  int default_workers = 10;
+  Prices prices;  ///< In the default region.
+  /// The standard price in each region. Its other prices are assumed to differ by the same factor.
+  std::map<std::string, Usd, std::less<>> regions;
   std::map<std::string, Assumption, std::less<>> assumptions;
+
+  /// In any letter case, with or without the dot. Throws InputError that lists the known ones.
+  const WorkerType& worker_type(std::string_view name) const;
+  /// "5" means "5.0". Throws InputError that lists the known ones.
+  const GlueVersion& version(std::string_view name) const;
 };
 
 const Catalogue& built_in_catalogue();
+
+/// The built-in catalogue, with the entries of a user's file merged over it. Throws InputError.
+Catalogue read_catalogue(const std::filesystem::path& path);
 
 }  // namespace gluesim::glue

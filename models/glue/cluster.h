@@ -2,6 +2,7 @@
 
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/glue/catalogue.h"
@@ -13,7 +14,9 @@ namespace gluesim::glue {
 /// A configuration with nothing left open.
 struct Cluster {
   std::string worker_type;  ///< For a shape that is no Glue type, a description of it.
+  bool is_glue_type = true;
   int workers = 2;
+  int executors_per_worker = 1;
   double dpu_per_worker = 1;
   spark::Hardware hardware;
   std::string glue_version;
@@ -30,6 +33,12 @@ struct Cluster {
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
 };
+
+/// "7 x G.1X", "up to 7 x G.1X (Auto Scaling)" or "7 x G.1X (Flex)".
+std::string describe(const Cluster& cluster);
+
+/// The value of one of the catalogue's named assumptions.
+double assumed(const Cluster& cluster, std::string_view name);
 
 /// Throws InputError for a combination that Glue refuses, and says what it allows.
 Cluster resolve_cluster(const Catalogue& catalogue, const workload::Baseline& baseline,

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/whatif/predict.h"
+
+namespace gluesim::whatif {
+
+/// The configurations to try: every type and count on every variant. An empty list lets the sweep choose.
+struct SweepSpace {
+  std::vector<std::string> worker_types;  ///< "all" stands for every batch type.
+  std::vector<int> workers;
+  /// Everything but the type and count. None means the recorded settings. Where neither types nor counts
+  /// are given, a variant that leaves Auto Scaling open is tried both ways.
+  std::vector<workload::Config> variants;
+  /// Just these, each laid over every variant, in place of the types and counts.
+  std::vector<workload::Config> candidates;
+};
+
+struct SweepGoal {
+  std::optional<Duration> deadline;  ///< On the 90th percentile of wall time.
+  std::optional<Usd> budget;         ///< On the predicted cost of a run.
+};
+
+struct SweepOptions {
+  /// Ranges for the frontier and every named pick. Without this, only where a deadline needs them.
+  bool ranges = true;
+  /// Simulates every configuration, with its range. It is slower, and recommends the same.
+  bool exhaustive = false;
+  int threads = 0;  ///< Zero means one for each core. The result does not depend on it.
+};
+
+struct Candidate {
+  Prediction prediction;  ///< Without stages. Ranges are drawn only where they matter.
+  bool on_frontier = false;
+  std::optional<std::string> ruled_out;  ///< Why it cannot be recommended.
+};
+
+/// One candidate less another, over draws that they share.
+struct Comparison {
+  std::size_t candidate = 0, against = 0;
+  Duration time{};
+  Interval<Duration> time_range;
+  Usd cost;
+  Interval<Usd> cost_range;
+  bool time_too_close = false, cost_too_close = false;
+};
+
+/// The one real run that would do most to settle the choice.
+struct Trial {
+  std::size_t candidate = 0;
+  std::string reason;
+};
+
+/// Each std::size_t is a position in `candidates`.
+struct Sweep {
+  Prediction today;  ///< The recorded cluster, on the data and assumptions of the question.
+  std::vector<Candidate> candidates;
+  std::vector<std::size_t> frontier;  ///< Sound candidates that none beats on time and cost, cheapest first.
+  /// With a deadline, the cheapest that meets it. With a budget alone, the fastest within it. With neither,
+  /// the cheapest that is no slower than today.
+  std::optional<std::size_t> recommended;
+  std::string reason;  ///< What it is best at ("Cheapest within 30m"), or why nothing is recommended.
+  std::optional<std::size_t> cheapest, fastest;
+  std::optional<std::size_t> same_type;  ///< The best change of the worker count alone.
+  std::optional<std::size_t> plateau;    ///< More workers of its type than this buy nothing.
+  std::optional<Prediction> flex;        ///< A separate offer, where the question did not name a class.
+  std::optional<Duration> suggested_timeout;
+  std::optional<Trial> trial;
+  std::vector<Comparison> comparisons;  ///< For SweepSpace::candidates: each against the best.
+  std::size_t bounded = 0;              ///< Configurations not simulated, since none of them could be picked.
+  std::vector<std::string> skipped;     ///< Combinations that Glue refuses, and why.
+  std::vector<std::string> warnings;
+};
+
+/// The same inputs give the same result on any number of threads. Throws InputError when Glue allows none
+/// of the configurations.
+Sweep sweep(const workload::Workload& workload, const SweepSpace& space = {}, const SweepGoal& goal = {},
+            const SweepOptions& options = {}, const glue::Catalogue& catalogue = glue::built_in_catalogue());
+
+/// The share of a prediction's draws that end within the deadline. Nothing without a range.
+std::optional<double> chance_within(const Prediction& prediction, Duration deadline);
+
+}  // namespace gluesim::whatif

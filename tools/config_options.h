@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "models/glue/catalogue.h"
+#include "models/whatif/sweep.h"
+#include "models/workload/config.h"
+#include "tools/command.h"
+
+namespace gluesim::cli {
+
+/// Every CONFIG flag, and --catalogue.
+std::vector<Option> config_options();
+workload::Config read_config(const Arguments& arguments);
+
+/// The same flags as a sweep takes them, with lists and ranges, and --candidates, --deadline and --budget.
+std::vector<Option> sweep_options();
+whatif::SweepSpace read_sweep_space(const Arguments& arguments);
+whatif::SweepGoal read_sweep_goal(const Arguments& arguments);
+
+/// For a command that prices runs but takes no CONFIG.
+Option catalogue_option();
+/// The built-in catalogue, or that of --catalogue.
+glue::Catalogue read_catalogue(const Arguments& arguments);
+
+}  // namespace gluesim::cli
