@@ -2,15 +2,42 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
+#include "models/base/json_node.h"
 #include "models/workload/workload.h"
 
+/// Scenario files. One that a person writes has "steps" or "stages"; one that `import` saves has "actions".
+/// Every reader here throws InputError.
 namespace gluesim::workload {
 
-/// Reads a scenario, written by a person or saved by `import`. Throws InputError.
+/// A real run that a scenario lists, to calibrate it.
+struct BilledRun {
+  Config config;              ///< Where it differs from the scenario's cluster, and its data scale.
+  Duration execution_time{};  ///< Glue's ExecutionTime.
+};
+
+struct Scenario {
+  Workload workload;  ///< Before calibration, which whatif::calibrate() does.
+  std::vector<BilledRun> observed;
+};
+
+/// Tells a scenario, even a faulty one, from other JSON.
+bool is_scenario(const JsonNode& document);
+
+/// It passes over "expect", "job" and "runs_per_month", which are for `check`.
+Scenario parse_scenario(const JsonNode& document);
+
+/// The Workload of a scenario file, not calibrated.
 Workload read_scenario(const std::filesystem::path& path);
 
 /// The versioned JSON that read_scenario() turns back into the same Workload.
 std::string to_scenario(const Workload& workload);
+
+/// A "cluster" object, whose keys are the names of Config's fields.
+Config parse_config(const JsonNode& cluster);
+
+/// The same keys from an object that has others too. The caller rejects those that nobody asked for.
+Config read_config_keys(JsonObject& object);
 
 }  // namespace gluesim::workload
