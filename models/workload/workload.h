@@ -38,6 +38,9 @@ struct TaskCost {
   double spread = 0;
   /// Task time grows as (tasks running at once / Step::concurrency) to this power.
   double contention = 0;
+  /// Likewise for fetch wait. 0 is a network that grows with the cluster, 1 is one bottleneck for all.
+  /// One log cannot tell which, so the default assumes halfway.
+  double fetch_contention = 0.5;
   /// Task time per byte grows as the data scale to this power.
   double growth = 0;
 };
@@ -55,6 +58,8 @@ struct Sink {
   SinkKind kind = SinkKind::files;
   Volume volume;
   double files_per_task = 1;
+  /// Set when the rows are shuffled by the folders' key, so that more tasks write no more files.
+  std::optional<double> files;
   Seconds commit_per_file{};  ///< On the driver, once the action's tasks have ended.
 };
 
@@ -69,6 +74,18 @@ struct Limit {
 
 /// What a step is for, where that changes how it is planned or explained.
 enum class Role : std::uint8_t { work, listing, schema_inference, sampling, broadcast };
+
+/// What a step's rule gives on the recorded cluster. While it gives the same, the samples are the tasks.
+struct RecordedLayout {
+  std::int64_t tasks = 0;
+  double largest_share = 0;
+};
+
+/// A join that Spark made a broadcast for its size, and would shuffle under a lower threshold.
+struct BroadcastJoin {
+  StepId build{};
+  Bytes estimate;
+};
 
 /// The operators between two exchanges. Planning turns it into a stage, or fuses it into another step.
 struct Step {
@@ -88,6 +105,8 @@ struct Step {
   Partitioning partitioning;
   std::optional<int> coalesce;  ///< coalesce(n) merges its tasks into at most n.
   bool rule_fits = true;        ///< False when no rule gives the recorded count, so that its tasks are kept.
+  std::optional<RecordedLayout> recorded_layout;
+  std::vector<BroadcastJoin> broadcast_joins;
 
   Volume read;  ///< Less than its source's size where columns or row groups are skipped.
   Volume shuffle_written;
