@@ -25,6 +25,7 @@ struct Unit {
 constexpr Unit size_units[] = {{" b byte bytes ", 1}, {" kb ", 1e3},     {" mb ", 1e6},     {" gb ", 1e9},
                                {" tb ", 1e12},        {" pb ", 1e15},    {" kib ", 0x1p10}, {" mib ", 0x1p20},
                                {" gib ", 0x1p30},     {" tib ", 0x1p40}, {" pib ", 0x1p50}};
+constexpr Unit count_units[] = {{" k thousand ", 1e3}, {" m million ", 1e6}, {" b bn billion ", 1e9}};
 constexpr Unit time_units[] = {{" ns ", 1e-9},
                                {" us \xC2\xB5s ", 1e-6},
                                {" ms msec millisecond milliseconds ", 1e-3},
@@ -135,7 +136,15 @@ std::string three_digits(double value) {
 double parse_number(std::string_view text) { return only_number(plain(text), text, "a number"); }
 
 std::int64_t parse_count(std::string_view text) {
-  const double value = only_number(plain(text), text, "a whole number", true);
+  const std::string clean = plain(text);
+  std::string_view rest = clean;
+  const bool has_unit = !clean.empty() && !is_digit(clean.back());
+  double value = take_number(rest, text, "a whole number", !has_unit);
+  if (!rest.empty()) {
+    const std::optional<double> factor = unit_factor(rest, count_units);
+    if (!factor) refuse(text, "is not a whole number");
+    value = std::round(value * *factor);
+  }
   if (value != std::floor(value)) refuse(text, "is not a whole number");
   if (value > max_count) refuse(text, "is too large");
   return std::llrint(value);

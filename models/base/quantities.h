@@ -12,6 +12,7 @@ namespace gluesim {
 
 /// "2.5", "1e6" or "1,000,000". A lone comma, as in "1,5" or "1,500", is ambiguous and is refused.
 double parse_number(std::string_view text);
+/// "5,000,000", "5M" or "2.5 billion".
 std::int64_t parse_count(std::string_view text);
 bool parse_bool(std::string_view text);
 Usd parse_usd(std::string_view text);

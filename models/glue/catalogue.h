@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -10,6 +11,9 @@
 #include "models/base/units.h"
 
 namespace gluesim::glue {
+
+/// What Glue runs on a worker type. A sweep tries the batch types.
+enum class Use : std::uint8_t { batch, legacy, streaming, ray };
 
 struct WorkerType {
   std::string name;
@@ -24,8 +28,7 @@ struct WorkerType {
   bool auto_scaling = false;
   bool flex = false;
   bool memory_optimized = false;  ///< Billed in M-DPU.
-  /// "batch" types are those that `sweep` tries. The others are "legacy", "streaming" and "ray".
-  std::string use = "batch";
+  Use use = Use::batch;
   std::optional<int> max_workers;    ///< Where AWS documents a limit.
   std::vector<std::string> regions;  ///< None means all.
 };
@@ -61,16 +64,23 @@ struct Catalogue {
   std::vector<GlueVersion> versions;  ///< Oldest first.
   std::string default_worker_type, default_version, default_region;
   int default_workers = 10;
-  Prices prices;  ///< In the default region.
-  /// The standard price in each region. Its other prices are assumed to differ by the same factor.
-  std::map<std::string, Usd, std::less<>> regions;
+  Prices prices;
+  /// Each region's standard price over prices.standard. Its other prices are assumed to differ likewise.
+  std::map<std::string, double, std::less<>> regions;
+  /// The DPUs that an account may run at once by default, by region or else under "elsewhere".
+  std::map<std::string, double, std::less<>> dpu_quotas;
   std::map<std::string, Assumption, std::less<>> assumptions;
 
   /// In any letter case, with or without the dot. Throws InputError that lists the known ones.
   const WorkerType& worker_type(std::string_view name) const;
   /// "5" means "5.0". Throws InputError that lists the known ones.
   const GlueVersion& version(std::string_view name) const;
+  /// Throws InputError.
+  const Assumption& assumption(std::string_view name) const;
 };
+
+/// Whether one version number is at least another: "3.5.4-amzn-0" is at least "3.5".
+bool at_least(std::string_view version, std::string_view other);
 
 const Catalogue& built_in_catalogue();
 

@@ -11,6 +11,9 @@
 
 namespace gluesim::glue {
 
+/// Far above what AWS allows.
+constexpr int max_workers = 100'000;
+
 /// A configuration with nothing left open.
 struct Cluster {
   std::string worker_type;  ///< For a shape that is no Glue type, a description of it.
@@ -33,6 +36,9 @@ struct Cluster {
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
 };
+
+/// The spark.executor.cores that Glue sets.
+int default_cores(const WorkerType& type, const GlueVersion& version);
 
 /// "7 x G.1X", "up to 7 x G.1X (Auto Scaling)" or "7 x G.1X (Flex)".
 std::string describe(const Cluster& cluster);

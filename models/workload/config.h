@@ -30,6 +30,7 @@ struct Config {
   std::optional<Duration> timeout;
   std::optional<int> max_retries;
   std::optional<bool> s3_shuffle;
+  std::optional<bool> lake_formation;  ///< Fine-grained access control, which takes a second driver.
   /// Values for the catalogue's named assumptions, such as engine_speed.
   std::map<std::string, double, std::less<>> assume;
   std::optional<std::uint64_t> seed;

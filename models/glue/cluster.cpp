@@ -1,0 +1,357 @@
+#include "models/glue/cluster.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/error.h"
+#include "models/base/quantities.h"
+#include "models/base/text.h"
+
+namespace gluesim::glue {
+namespace {
+
+using workload::Config;
+using workload::ExecutionClass;
+
+constexpr int vcpus_per_dpu = 4;
+
+/// What was asked, beside what was recorded.
+struct Question {
+  const Catalogue& catalogue;
+  const workload::Baseline& baseline;
+  const Config& asked;
+  const GlueVersion& recorded_version;
+  const GlueVersion& version;
+  const WorkerType* recorded_type;  ///< Null for a shape that is no Glue type.
+  const WorkerType* type;
+
+  template <class T>
+  const std::optional<T>& given(std::optional<T> Config::*member) const {
+    return asked.*member ? asked.*member : baseline.config.*member;
+  }
+};
+
+Question question_of(const Catalogue& catalogue, const workload::Baseline& baseline, const Config& asked) {
+  const Config& recorded = baseline.config;
+  const GlueVersion& version = catalogue.version(recorded.glue_version.value_or(catalogue.default_version));
+  const WorkerType* type = nullptr;
+  if (recorded.worker_type || !baseline.executor_cores) {
+    type = &catalogue.worker_type(recorded.worker_type.value_or(catalogue.default_worker_type));
+  }
+  return {.catalogue = catalogue,
+          .baseline = baseline,
+          .asked = asked,
+          .recorded_version = version,
+          .version = asked.glue_version ? catalogue.version(*asked.glue_version) : version,
+          .recorded_type = type,
+          .type = asked.worker_type ? &catalogue.worker_type(*asked.worker_type) : type};
+}
+
+std::string types_with(const Catalogue& catalogue, bool WorkerType::*feature) {
+  std::vector<std::string> names;
+  for (const WorkerType& type : catalogue.worker_types) {
+    if (type.*feature && type.use == Use::batch) names.push_back(type.name);
+  }
+  return list_of(names, "or");
+}
+
+void require_elastic(const Question& question, std::string_view feature) {
+  if (question.version.elastic) return;
+  throw InputError(fmt::format("Glue {} has no {}; it needs Glue 3.0 or later (--glue-version)",
+                               question.version.name, feature));
+}
+
+void check_type(const Question& question, const Cluster& cluster) {
+  const WorkerType& type = *question.type;
+  const Use recorded_use = question.recorded_type ? question.recorded_type->use : Use::batch;
+  if (recorded_use == Use::ray && type.use != Use::ray) {
+    throw InputError(
+        fmt::format("a Ray job cannot run on {}; use {}", type.name, question.recorded_type->name));
+  }
+  if ((type.use == Use::ray || type.use == Use::streaming) && type.use != recorded_use) {
+    throw InputError(fmt::format("{} is for {} jobs only; a Spark batch job runs on {}", type.name,
+                                 type.use == Use::ray ? "Ray" : "streaming",
+                                 types_with(question.catalogue, &WorkerType::auto_scaling)));
+  }
+  if (!at_least(question.version.name, type.since)) {
+    throw InputError(fmt::format("{} needs Glue {} or later, and the job is on {}; add --glue-version {}",
+                                 type.name, type.since, question.version.name, type.since));
+  }
+  if (cluster.execution_class == ExecutionClass::flex && !type.flex) {
+    throw InputError(fmt::format("{} cannot run as Flex; use {}, or --execution-class standard", type.name,
+                                 types_with(question.catalogue, &WorkerType::flex)));
+  }
+  if (cluster.auto_scaling && !type.auto_scaling) {
+    throw InputError(fmt::format("{} has no Auto Scaling; use {}, or --no-auto-scaling", type.name,
+                                 types_with(question.catalogue, &WorkerType::auto_scaling)));
+  }
+  // A type that the job already ran on is on offer, whatever the catalogue says.
+  const bool proven = question.type == question.recorded_type && !question.asked.region;
+  if (!proven && !type.regions.empty() &&
+      std::find(type.regions.begin(), type.regions.end(), cluster.region) == type.regions.end()) {
+    throw InputError(fmt::format("{} is not offered in {}, only in {}", type.name,
+                                 shorten(cluster.region, 40), list_of(type.regions, "and")));
+  }
+}
+
+int count_executors(const Question& question, Cluster& cluster) {
+  if (cluster.workers < 2) {
+    throw InputError(fmt::format("{} cannot run a job, since the driver takes one; use 2 or more",
+                                 count_of(cluster.workers, "worker")));
+  }
+  if (cluster.workers > max_workers) {
+    throw InputError(fmt::format("{} is past the limit of {}", count_of(cluster.workers, "worker"),
+                                 format_count(max_workers)));
+  }
+  int workers = cluster.workers - 1;
+  if (question.given(&Config::lake_formation).value_or(false)) {
+    if (!at_least(question.version.name, "5.0") || cluster.workers < 4) {
+      throw InputError("Lake Formation's fine-grained access needs Glue 5.0 or later, and 4 or more workers");
+    }
+    // AWS Glue Developer Guide, "Using AWS Glue with AWS Lake Formation for fine-grained access control".
+    const int for_user_code = (cluster.workers - 2 + 9) / 10;
+    workers = cluster.workers - 2 - for_user_code;
+    cluster.assumptions.emplace_back(
+        "Lake Formation's fine-grained access takes a second driver, and a tenth of the other workers for "
+        "user code. All are billed.");
+  }
+  // Where a worker holds two executors, one worker runs YARN and the driver takes an executor's place.
+  return cluster.executors_per_worker > 1 ? workers * cluster.executors_per_worker - 1 : workers;
+}
+
+std::optional<std::int64_t> cores_set_by(const Config& config) {
+  const auto setting = config.conf.find("spark.executor.cores");
+  if (setting == config.conf.end()) return config.executor_cores;
+  try {
+    const std::int64_t cores = parse_count(setting->second);
+    if (config.executor_cores.value_or(cores) != cores) throw InputError("it differs from --executor-cores");
+    return cores;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("spark.executor.cores: {}", error.what()));
+  }
+}
+
+void choose_cores(const Question& question, Cluster& cluster) {
+  spark::Hardware& hardware = cluster.hardware;
+  const bool same_shape = question.type == question.recorded_type &&
+                          question.version.slots_per_vcpu == question.recorded_version.slots_per_vcpu;
+  std::optional<std::int64_t> cores = cores_set_by(question.asked);
+  if (!cores && same_shape && question.baseline.executor_cores) {
+    hardware.cores = *question.baseline.executor_cores;
+    return;
+  }
+  if (const auto recorded = cores_set_by(question.baseline.config); recorded && !cores) {
+    if (same_shape) {
+      cores = recorded;
+    } else {
+      cluster.assumptions.push_back(
+          fmt::format("The job's own setting of {} executor cores is dropped: {} has {}.", *recorded,
+                      cluster.worker_type, hardware.cores));
+    }
+  }
+  if (!cores) return;
+  if (question.asked.executor_cores) require_elastic(question, "--executor-cores");
+  const int most = std::max(2 * hardware.vcpus, hardware.cores);
+  if (*cores < 1 || *cores > most) {
+    throw InputError(fmt::format("{} allows 1 to {} executor cores, twice its vCPUs, and not {}",
+                                 cluster.worker_type, most, *cores));
+  }
+  hardware.cores = static_cast<int>(*cores);
+}
+
+void use_type(const Question& question, Cluster& cluster) {
+  const WorkerType& type = *question.type;
+  cluster.worker_type = type.name;
+  cluster.dpu_per_worker = type.dpu;
+  cluster.executors_per_worker = type.executors;
+  spark::Hardware& hardware = cluster.hardware;
+  hardware.vcpus = std::max(1, type.vcpus / type.executors);
+  hardware.cores = default_cores(type, question.version);
+  hardware.ram = type.ram / type.executors;
+  hardware.free_disk = type.free_disk / type.executors;
+  hardware.executor_heap = hardware.driver_heap = type.heap;
+
+  const workload::Baseline& baseline = question.baseline;
+  // A log from elsewhere is matched to a type by its cores. Asking for that type asks for its real heap.
+  const bool own_heap = question.type == question.recorded_type && baseline.executor_heap &&
+                        (!question.asked.worker_type || *baseline.executor_heap > type.heap / 2);
+  if (own_heap) {
+    hardware.executor_heap = *baseline.executor_heap;
+    hardware.driver_heap = baseline.driver_heap.value_or(type.heap);
+  } else if (!type.heap_documented) {
+    cluster.assumptions.push_back(fmt::format(
+        "{} is assumed to have a heap of {:g} GiB; AWS gives no figure.", type.name, type.heap / gib(1)));
+  }
+}
+
+void use_recorded_shape(const Question& question, Cluster& cluster) {
+  const workload::Baseline& baseline = question.baseline;
+  const int cores = std::max(1, baseline.executor_cores.value_or(1));
+  cluster.is_glue_type = false;
+  cluster.worker_type = fmt::format("{}-core", cores);
+  cluster.dpu_per_worker = static_cast<double>(cores) / vcpus_per_dpu;
+  spark::Hardware& hardware = cluster.hardware;
+  hardware.cores = hardware.vcpus = cores;
+  hardware.executor_heap = baseline.executor_heap.value_or(gib(1));  // Spark's default.
+  hardware.driver_heap = baseline.driver_heap.value_or(hardware.executor_heap);
+  cluster.assumptions.push_back(
+      fmt::format("Executors of {} and {:.3g} GiB of heap are no Glue worker type. Each is priced at vCPUs / "
+                  "4 = {:g} DPU.",
+                  count_of(cores, "core"), hardware.executor_heap / gib(1), cluster.dpu_per_worker));
+}
+
+void choose_price(const Question& question, Cluster& cluster) {
+  const Catalogue& catalogue = question.catalogue;
+  const bool flex = cluster.execution_class == ExecutionClass::flex;
+  const std::optional<Usd>& given = question.given(&Config::price_per_dpu_hour);
+  std::string_view doubt;
+  if (given) {
+    if (!(given->dollars >= 0 && given->dollars <= 1e6)) {
+      throw InputError("the price of a DPU-hour must be from 0 to a million dollars");
+    }
+    cluster.price_per_dpu_hour = *given;
+  } else if (const auto region = catalogue.regions.find(cluster.region); region != catalogue.regions.end()) {
+    const bool memory = question.type && question.type->memory_optimized;
+    const Prices& prices = catalogue.prices;
+    const Usd base = memory ? prices.memory_optimized : flex ? prices.flex : prices.standard;
+    const double cut = question.version.price_factor;
+    cluster.price_per_dpu_hour = base * (region->second * cut);
+    if ((region->second != 1 && (flex || memory || cut != 1)) || (memory && cut != 1)) {
+      doubt = " That price is scaled from others, so check it.";
+    }
+  } else {
+    std::vector<std::string> known;
+    for (const auto& entry : catalogue.regions) known.push_back(entry.first);
+    throw InputError(fmt::format("no price is known for the region {} (give one with --price-per-dpu-hour){}",
+                                 in_quotes(cluster.region), did_you_mean(cluster.region, known)));
+  }
+  cluster.assumptions.push_back(fmt::format("Priced at ${:.4g} a DPU-hour: {} class, {}, Glue {}, {}.{}",
+                                            cluster.price_per_dpu_hour.dollars, flex ? "Flex" : "standard",
+                                            cluster.region, cluster.glue_version,
+                                            given ? "as given" : "catalogue of " + catalogue.date, doubt));
+}
+
+void choose_assumptions(const Question& question, Cluster& cluster) {
+  for (const auto& [name, assumption] : question.catalogue.assumptions) {
+    cluster.assumed.emplace_hint(cluster.assumed.end(), name, assumption.value);
+  }
+  auto chosen = question.asked.assume;
+  chosen.insert(question.baseline.config.assume.begin(), question.baseline.config.assume.end());
+  for (const auto& [name, value] : chosen) {
+    const Assumption& known = question.catalogue.assumption(name);
+    if (!(value >= known.min && value <= known.max)) {
+      throw InputError(
+          fmt::format("{} must be from {:g} to {:g}, and not {:g}", name, known.min, known.max, value));
+    }
+    cluster.assumed[name] = value;
+    cluster.assumptions.push_back(
+        fmt::format("{} is {:g}, as given, and not {:g}.", name, value, known.value));
+  }
+  if (!question.baseline.unlogged_start) {
+    cluster.assumptions.push_back(
+        fmt::format("Billed time adds {:g} s of start-up that a log does not show (startup_seconds).",
+                    assumed(cluster, "startup_seconds")));
+  } else if (question.asked.assume.contains("startup_seconds")) {
+    cluster.warnings.emplace_back("startup_seconds is not used, since the job's own start-up time is known.");
+  }
+  if (cluster.execution_class == ExecutionClass::flex) {
+    cluster.assumptions.push_back(
+        fmt::format("A Flex run is assumed to wait {} to start, and {} in one run of ten (flex_wait_seconds, "
+                    "flex_wait_p90_seconds).",
+                    format_duration(from_seconds(assumed(cluster, "flex_wait_seconds"))),
+                    format_duration(from_seconds(assumed(cluster, "flex_wait_p90_seconds")))));
+  }
+  if (&question.version != &question.recorded_version && assumed(cluster, "engine_speed") == 1) {
+    cluster.assumptions.push_back(fmt::format(
+        "Glue {} changes the defaults, slots and price. Engine speed is unchanged from {}, unless "
+        "you assume it: --assume engine_speed=1.2.",
+        question.version.name, question.recorded_version.name));
+  }
+}
+
+void choose_run_limits(const Question& question, Cluster& cluster) {
+  // Both limits are from the AWS Glue Developer Guide, "Configuring job properties".
+  constexpr Duration longest_timeout = std::chrono::days(7);
+  constexpr int most_retries = 10;
+  cluster.timeout = question.given(&Config::timeout).value_or(question.version.timeout);
+  if (cluster.timeout <= Duration() || question.asked.timeout.value_or(Duration()) > longest_timeout) {
+    throw InputError("the timeout must be above zero, and at most 7 days (10080 minutes)");
+  }
+  cluster.max_retries = question.given(&Config::max_retries).value_or(0);
+  if (cluster.max_retries < 0 || cluster.max_retries > most_retries) {
+    throw InputError(
+        fmt::format("Glue allows 0 to {} retries, and not {}", most_retries, cluster.max_retries));
+  }
+}
+
+void warn_of_limits(const Question& question, Cluster& cluster) {
+  if (question.version.retired) {
+    cluster.warnings.push_back(
+        fmt::format("Glue {} is past its end of life, and can start no runs.", question.version.name));
+  }
+  if (!question.type) return;
+  const auto& quotas = question.catalogue.dpu_quotas;
+  const auto quota = quotas.find(quotas.contains(cluster.region) ? cluster.region : "elsewhere");
+  const double dpu = cluster.workers * cluster.dpu_per_worker;
+  if (cluster.workers > question.type->max_workers.value_or(max_workers)) {
+    cluster.warnings.push_back(fmt::format("AWS documents a limit of {} workers for {}.",
+                                           *question.type->max_workers, cluster.worker_type));
+  } else if (quota != quotas.end() && dpu > quota->second) {
+    cluster.warnings.push_back(fmt::format("{:g} DPU is above AWS's default limit of {:g} at once in {}.",
+                                           dpu, quota->second, cluster.region));
+  }
+}
+
+}  // namespace
+
+int default_cores(const WorkerType& type, const GlueVersion& version) {
+  return version.slots_per_vcpu == 1 ? type.cores : type.vcpus / type.executors * version.slots_per_vcpu;
+}
+
+std::string describe(const Cluster& cluster) {
+  const bool flex = cluster.execution_class == ExecutionClass::flex;
+  const std::string size = fmt::format("{} x {}", cluster.workers, cluster.worker_type);
+  if (cluster.auto_scaling) return fmt::format("up to {} (Auto Scaling{})", size, flex ? ", Flex" : "");
+  return flex ? size + " (Flex)" : size;
+}
+
+double assumed(const Cluster& cluster, std::string_view name) {
+  const auto found = cluster.assumed.find(name);
+  if (found == cluster.assumed.end()) throw std::logic_error(fmt::format("the catalogue lacks {}", name));
+  return found->second;
+}
+
+Cluster resolve_cluster(const Catalogue& catalogue, const workload::Baseline& baseline,
+                        const Config& config) {
+  const Question question = question_of(catalogue, baseline, config);
+  Cluster cluster;
+  cluster.workers = question.given(&Config::workers).value_or(catalogue.default_workers);
+  cluster.glue_version = question.version.name;
+  cluster.region = lowercase(trim(question.given(&Config::region).value_or(catalogue.default_region)));
+  cluster.execution_class = question.given(&Config::execution_class).value_or(ExecutionClass::standard);
+  cluster.s3_shuffle = question.given(&Config::s3_shuffle).value_or(false);
+  cluster.minimum_billed = question.version.minimum_billed;
+  // Glue 2.0 ignores a job's argument that turns Auto Scaling on.
+  cluster.auto_scaling = config.auto_scaling.value_or(baseline.config.auto_scaling.value_or(false) &&
+                                                      question.recorded_version.elastic);
+  if (cluster.auto_scaling) require_elastic(question, "Auto Scaling");
+  if (cluster.execution_class == ExecutionClass::flex) require_elastic(question, "Flex");
+
+  choose_price(question, cluster);
+  if (question.type) {
+    check_type(question, cluster);
+    use_type(question, cluster);
+  } else {
+    use_recorded_shape(question, cluster);
+  }
+  cluster.hardware.adaptive_by_default = question.version.adaptive;
+  cluster.hardware.executors = count_executors(question, cluster);
+  choose_cores(question, cluster);
+  choose_run_limits(question, cluster);
+  choose_assumptions(question, cluster);
+  warn_of_limits(question, cluster);
+  return cluster;
+}
+
+}  // namespace gluesim::glue
