@@ -13,9 +13,11 @@ struct Executor {
   std::optional<Time> leaves;  ///< It takes no task after this, and what it runs or holds is lost.
   std::uint32_t slots = 1;
   std::uint32_t vcpus = 1;
+  bool drains = false;  ///< When it leaves, its tasks still end and its output stays.
 };
 
-/// Spark's dynamic allocation. Cluster::executors are those asked for at the start.
+/// Spark's dynamic allocation. Cluster::executors are those asked for at the start, and later ones have
+/// the shape of the first.
 struct Allocation {
   std::uint32_t min_executors = 1;
   std::uint32_t max_executors = 1;
@@ -25,6 +27,19 @@ struct Allocation {
   double ratio = 1;
 };
 
+/// Spark's speculation: a second attempt of a slow task, on another executor.
+struct Speculation {
+  double quantile = 0.75;   ///< The share of a stage's tasks that must have succeeded first.
+  double multiplier = 1.5;  ///< A task is slow after this many times their median.
+};
+
+struct Failures {
+  double task_rate = 0;                 ///< The chance that an attempt fails, somewhere along its way.
+  std::uint32_t max_task_failures = 4;  ///< This many of one task abort the application.
+  std::uint32_t restarts = 0;           ///< How often an aborted application starts again from nothing.
+  Duration restart_delay{};
+};
+
 struct Cluster {
   std::vector<Executor> executors;
   Duration slot_delay{};       ///< A slot stands empty this long between two tasks.
@@ -32,6 +47,8 @@ struct Cluster {
   /// Added to a task that is launched before any task at all has ended on its executor.
   Duration executor_warmup{};
   std::optional<Allocation> allocation;
+  std::optional<Speculation> speculation;
+  Failures failures;
 };
 
 }  // namespace gluesim::sim

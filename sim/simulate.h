@@ -13,7 +13,7 @@ namespace gluesim::sim {
 struct StageSpan {
   Time submitted{};
   Time first_launch{};
-  Time end{};
+  Time end{};  ///< The first one: computing lost output again does not move it.
 };
 
 struct ExecutorLife {
@@ -34,12 +34,14 @@ struct Attempt {
 };
 
 struct Run {
-  Time end{};
+  Time end{};            ///< With every restart. The spans and the timeline are those of the last start.
+  bool aborted = false;  ///< A task failed too often, in every start. Only Failures::task_rate does this.
   std::vector<StageSpan> stages;
+  /// Cluster::executors, then those that allocation added. One that came too late has no life.
   std::vector<ExecutorLife> executors;
   Duration busy{};  ///< Summed over every attempt.
   std::uint32_t peak_running_tasks = 0;
-  std::vector<Attempt> timeline;  ///< Kept only when asked for.
+  std::vector<Attempt> timeline;  ///< By launch. Kept only when asked for.
 };
 
 struct RunOptions {

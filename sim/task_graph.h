@@ -54,6 +54,8 @@ struct Pool {
 struct TaskGraph {
   std::vector<Stage> stages;        ///< Parents come before their children.
   std::vector<Duration> durations;  ///< Each task's time on its slot when nothing holds it back.
+  /// What a speculative copy of each task would take. None means as long as the task itself.
+  std::vector<Duration> copy_durations;
   std::vector<Resource> resources;
   std::vector<Pool> pools;  ///< FAIR pools. None means FIFO.
 };

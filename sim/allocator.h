@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "sim/cluster.h"
+#include "sim/queues.h"
+#include "sim/task_graph.h"
+
+namespace gluesim::sim {
+
+/// Spark's ExecutorAllocationManager and ExecutorMonitor. It acts when something changes, where Spark
+/// looks every 100 ms.
+class Allocator {
+ public:
+  Allocator(const Cluster& cluster, std::size_t stages);
+
+  void arrived(ExecutorIndex executor, Time now);
+  void lost(ExecutorIndex executor);
+  void became_busy(ExecutorIndex executor) { executors_[executor].idle_since.reset(); }
+  void became_idle(ExecutorIndex executor, Time now);
+
+  /// The executor has output that is needed until that stage ends.
+  void hold(ExecutorIndex executor, StageIndex until);
+  void stage_ended(StageIndex stage);
+
+  /// Follows the load. Returns how many executors to ask for now.
+  std::uint32_t update(Time now, std::uint64_t pending_tasks, std::uint64_t running_tasks);
+  /// An executor that has idled long enough to be given up, which it then is.
+  std::optional<ExecutorIndex> release(Time now);
+  /// When update() or release() would next act of their own accord.
+  Time next_time() const;
+
+ private:
+  struct Watched {
+    std::optional<Time> idle_since;
+    std::uint32_t holds = 0;
+    bool queued = false;  ///< It has an entry in timeouts_, which may be too early.
+  };
+
+  void watch(ExecutorIndex executor);
+  bool has_spare() const { return live_ > target_; }
+
+  Allocation rules_;
+  std::uint32_t slots_;
+  std::uint32_t live_ = 0;
+  std::uint32_t on_their_way_;
+  std::uint32_t target_;
+  std::uint32_t wanted_ = 0;
+  std::uint32_t step_ = 1;
+  bool initializing_ = true;  ///< The first target stands until a task is seen or an executor times out.
+  Time next_raise_ = never;
+  std::vector<Watched> executors_;
+  std::vector<std::vector<ExecutorIndex>> held_until_;
+  MinHeap<std::pair<Time, ExecutorIndex>> timeouts_;
+};
+
+}  // namespace gluesim::sim

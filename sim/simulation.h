@@ -1,0 +1,131 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "sim/allocator.h"
+#include "sim/queues.h"
+#include "sim/scheduler.h"
+#include "sim/sharing.h"
+#include "sim/simulate.h"
+
+namespace gluesim::sim {
+
+/// One start of an application. simulation.cpp has what every run does, and setbacks.cpp what happens
+/// when executors leave and tasks fail or straggle. Callers use simulate().
+class Simulation {
+ public:
+  Simulation(const TaskGraph& graph, const Cluster& cluster, const RunOptions& options);
+
+  Run run() &&;
+
+ private:
+  struct StageState {
+    std::uint32_t parents_left = 0;
+    TaskIndex launched = 0;  ///< Tasks that have had their first attempt.
+    TaskIndex unfinished = 0;
+    std::uint32_t running = 0;
+    std::uint32_t max_running = 0;
+    bool ended = false;
+    bool output_is_read = false;
+    bool check_is_due = false;            ///< For slow tasks.
+    std::vector<bool> has_ended_task_on;  ///< By executor. Kept only for warm-up and allocation.
+    std::vector<TaskIndex> to_repeat;
+    std::vector<TaskIndex> output_lost;  ///< Nobody has asked for it yet.
+    std::vector<Duration> successes;     ///< Kept only for speculation, until slow_after is known.
+    std::optional<Duration> slow_after;
+  };
+
+  struct ExecutorState {
+    std::uint32_t slots = 0;
+    std::uint32_t contended_vcpus = 0;  ///< Zero when every slot has a vCPU.
+    std::uint32_t free_slots = 0;
+    std::uint32_t running = 0;
+    bool present = false;
+    bool warm = false;
+    bool will_be_lost = false;
+  };
+
+  struct Running {
+    Time launch{};
+    TaskIndex task = 0;
+    StageIndex stage = 0;
+    ExecutorIndex executor = 0;
+    std::optional<AttemptId> twin;  ///< The task's other attempt.
+    bool active = false;
+    bool shares = false;
+    bool will_fail = false;
+    bool found_slow = false;
+  };
+
+  struct Cooling {
+    Time until{};
+    ExecutorIndex executor = 0;
+  };
+
+  void link_stages();
+  void add_executor(const Executor& executor);
+  Time next_time() const;
+  void fire(Timer timer);
+  void submit(StageIndex stage);
+  void complete(StageIndex stage);
+  void free_slot(ExecutorIndex executor);
+  bool has_free_slot();
+  void launch_tasks();
+  AttemptId launch(StageIndex stage, TaskIndex task, Duration duration);
+  void finish(AttemptId id);
+  void stop(AttemptId id, AttemptEnd end);
+  void note_first_end(StageIndex stage, ExecutorIndex executor);
+  void allocate();
+  void close();
+  bool has_pending(StageIndex stage) const;
+
+  void leave(ExecutorIndex executor);
+  void repeat(StageIndex stage, TaskIndex task);
+  void abandon(AttemptId id, AttemptEnd end);
+  std::optional<double> draw_failure(TaskIndex task);
+  void fail(AttemptId id);
+  bool must_wait_for_input(StageIndex stage);
+  void note_success(StageIndex stage, Duration took);
+  void check_for_slow_tasks(StageIndex stage, Time when);
+  void find_slow_tasks(StageIndex stage);
+  void launch_copies();
+
+  const TaskGraph& graph_;
+  const Cluster& cluster_;
+  RunOptions options_;
+  Run run_;
+  Time now_{};
+
+  std::vector<StageState> stages_;
+  std::vector<std::uint32_t> first_child_;  ///< Each stage's start in children_.
+  std::vector<StageIndex> children_;
+  std::size_t stages_left_ = 0;
+  std::uint64_t pending_tasks_ = 0;
+  Scheduler scheduler_;
+
+  std::vector<ExecutorState> executors_;
+  /// Executors with a free slot. Taking turns is Spark's one task for each executor in a pass.
+  Fifo<ExecutorIndex> offers_;
+  Fifo<Cooling> cooling_;
+  Time driver_free_{};
+
+  std::vector<Running> attempts_;
+  std::vector<AttemptId> unused_ids_;
+  std::uint32_t running_tasks_ = 0;
+  FinishQueue finishes_;
+  TimerQueue timers_;
+  Sharing sharing_;
+  std::optional<Allocator> allocator_;
+
+  std::unordered_map<ExecutorIndex, std::vector<std::pair<StageIndex, TaskIndex>>> outputs_at_risk_;
+  bool output_was_lost_ = false;
+  std::vector<StageIndex> awaiting_input_;
+  std::unordered_map<TaskIndex, std::uint32_t> failures_;
+  std::vector<AttemptId> awaiting_copy_;
+};
+
+}  // namespace gluesim::sim
