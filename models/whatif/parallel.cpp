@@ -1,0 +1,25 @@
+#include "models/whatif/parallel.h"
+
+#include <oneapi/tbb/parallel_for.h>
+
+#include <exception>
+#include <vector>
+
+namespace gluesim::whatif {
+
+void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work) {
+  if (count == 1) return work(0);
+  std::vector<std::exception_ptr> errors(count);
+  tbb::parallel_for(std::size_t{0}, count, [&](std::size_t index) {
+    try {
+      work(index);
+    } catch (...) {
+      errors[index] = std::current_exception();
+    }
+  });
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+}  // namespace gluesim::whatif
