@@ -11,6 +11,8 @@ namespace gluesim::cli {
 
 /// Every CONFIG flag, and --catalogue.
 std::vector<Option> config_options();
+/// Only the flags of these names.
+std::vector<Option> config_options(const std::vector<std::string>& names);
 workload::Config read_config(const Arguments& arguments);
 
 /// The same flags as a sweep takes them, with lists and ranges, and --candidates, --deadline and --budget.

@@ -9,6 +9,10 @@
 
 namespace gluesim::cli {
 
+/// Call it first, on the main thread. Ctrl-C then ends the program on that thread, which write_file() relies
+/// on.
+void handle_signals();
+
 /// Writes a result to standard output as it is, so escape users' text first. A full disk is an InputError.
 void print(std::string_view text);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "models/base/json_value.h"
 #include "models/whatif/predict.h"
@@ -10,9 +11,18 @@ namespace gluesim::cli {
 
 /// What `predict --format json` prints. It has "stages" only if the prediction does.
 JsonValue to_json(const whatif::Prediction& prediction);
+JsonValue stages_json(const whatif::Prediction& prediction);
 
 /// "succeeds", "out_of_memory", "out_of_disk" or "timeout".
 std::string outcome_name(whatif::Outcome outcome);
+std::string class_name(workload::ExecutionClass execution_class);
+
+/// The settings of a question that the model uses. Any other could be a secret.
+workload::Properties modelled_conf(const workload::Config& config);
+
+/// "24m to 29m"
+std::string span_text(const whatif::Interval<Duration>& interval);
+std::string span_text(const whatif::Interval<Usd>& interval);
 
 /// "7 x G.1X, 26m 10s (24m 2s to 29m 0s), $1.34 a run", or how it fails. Not yet escaped.
 std::string summary(const whatif::Prediction& prediction);
@@ -21,5 +31,8 @@ std::string summary(const whatif::Prediction& prediction);
 std::string render(const whatif::Prediction& prediction, Format format);
 
 Table stage_table(const whatif::Prediction& prediction);
+
+/// For CSV: one row for each, with its configuration and figures.
+Table prediction_table(const std::vector<const whatif::Prediction*>& predictions);
 
 }  // namespace gluesim::cli

@@ -326,6 +326,7 @@ Cluster resolve_cluster(const Catalogue& catalogue, const workload::Baseline& ba
                         const Config& config) {
   const Question question = question_of(catalogue, baseline, config);
   Cluster cluster;
+  cluster.asked = config;
   cluster.workers = question.given(&Config::workers).value_or(catalogue.default_workers);
   cluster.glue_version = question.version.name;
   cluster.region = lowercase(trim(question.given(&Config::region).value_or(catalogue.default_region)));

@@ -16,6 +16,7 @@ constexpr int max_workers = 100'000;
 
 /// A configuration with nothing left open.
 struct Cluster {
+  workload::Config asked;   ///< The question as it was given, without the baseline.
   std::string worker_type;  ///< For a shape that is no Glue type, a description of it.
   bool is_glue_type = true;
   int workers = 2;

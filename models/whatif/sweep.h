@@ -9,6 +9,8 @@
 
 namespace gluesim::whatif {
 
+constexpr std::size_t max_sweep_size = 100'000;
+
 /// The configurations to try: every type and count on every variant. An empty list lets the sweep choose.
 struct SweepSpace {
   std::vector<std::string> worker_types;  ///< "all" stands for every batch type.

@@ -1,0 +1,6 @@
+add_library(gluesim_test_support STATIC program.cpp)
+target_include_directories(gluesim_test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_definitions(gluesim_test_support PRIVATE PROGRAM_FOLDER="${PROJECT_BINARY_DIR}")
+target_compile_options(gluesim_test_support PRIVATE -O0)
+add_dependencies(gluesim_test_support gluesim)
+gluesim_warnings(gluesim_test_support)

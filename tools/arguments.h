@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/command.h"
+
+namespace gluesim::cli {
+
+/// A command's own options, then --format and --help.
+std::vector<Option> all_options(const Command& command);
+
+/// Throws InputError for anything that the command does not declare.
+Arguments parse_arguments(const Command& command, const std::vector<std::string>& words);
+
+}  // namespace gluesim::cli

@@ -1,0 +1,251 @@
+#include "tools/prediction_output.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "models/base/quantities.h"
+#include "models/base/text.h"
+#include "models/spark/settings.h"
+
+namespace gluesim::cli {
+namespace {
+
+using whatif::Interval;
+using whatif::Prediction;
+
+constexpr std::size_t stages_shown = 12;
+
+template <class T>
+JsonValue pair_json(const Interval<T>& interval) {
+  return JsonValue::array({interval.low, interval.high});
+}
+
+JsonValue config_json(const Prediction& prediction) {
+  const glue::Cluster& cluster = prediction.cluster;
+  JsonValue conf = JsonValue::object();
+  for (const auto& [key, value] : modelled_conf(prediction.config)) conf.set(key, value);
+  return JsonValue::object({{"worker_type", cluster.worker_type},
+                            {"workers", cluster.workers},
+                            {"executors", cluster.hardware.executors},
+                            {"slots", prediction.slots},
+                            {"executor_cores", cluster.hardware.cores},
+                            {"dpu", cluster.workers * cluster.dpu_per_worker},
+                            {"auto_scaling", cluster.auto_scaling},
+                            {"execution_class", class_name(cluster.execution_class)},
+                            {"glue_version", cluster.glue_version},
+                            {"region", cluster.region},
+                            {"price_per_dpu_hour", cluster.price_per_dpu_hour},
+                            {"timeout_seconds", cluster.timeout},
+                            {"max_retries", cluster.max_retries},
+                            {"s3_shuffle", cluster.s3_shuffle},
+                            {"data_scale", prediction.config.data_scale.value_or(1)},
+                            {"conf", conf}});
+}
+
+Table figures_table(const Prediction& prediction) {
+  const whatif::Range range = prediction.range.value_or(whatif::Range());
+  Table table{.columns = {{" "}, {"Predicted"}}};
+  if (prediction.range) table.columns.push_back({"8 runs of 10"});
+  table.rows = {{"Spark application", prediction.spark_time, span_text(range.spark_time)},
+                {"Billed time", prediction.bill.execution_time, span_text(range.execution_time)},
+                {"With the wait to start", prediction.bill.wall_time, span_text(range.wall_time)},
+                {"Cost", prediction.bill.cost, span_text(range.cost)},
+                {"DPU-seconds", Cell::count(std::llround(prediction.bill.dpu_seconds))}};
+  return table;
+}
+
+Table table_of(const std::vector<whatif::StagePrediction>& stages, bool spills) {
+  Table table{.columns = {{"Stage", "id"},
+                          {"Tasks", "tasks"},
+                          {"Start", "start_seconds"},
+                          {"End", "end_seconds"},
+                          {"Task time", "task_seconds"},
+                          {spills ? "Spilled" : "", "spilled_bytes"},
+                          {"Name", "name"}}};
+  for (const whatif::StagePrediction& stage : stages) {
+    table.rows.push_back({Cell::number(stage.id, std::to_string(stage.id)), Cell::count(stage.tasks),
+                          stage.start, stage.end, stage.task_time, stage.spilled, stage.name});
+  }
+  return table;
+}
+
+bool any_spills(const Prediction& prediction) {
+  return std::any_of(prediction.stages.begin(), prediction.stages.end(),
+                     [](const whatif::StagePrediction& stage) { return stage.spilled > Bytes(); });
+}
+
+std::string longest_stages(const Prediction& prediction, Format format) {
+  if (prediction.stages.empty()) return "";
+  std::vector<whatif::StagePrediction> stages = prediction.stages;
+  std::string text = "\n";
+  if (stages.size() > stages_shown) {
+    text += fmt::format("The {} longest of {}:\n\n", stages_shown, count_of(std::ssize(stages), "stage"));
+    std::stable_sort(stages.begin(), stages.end(),
+                     [](const auto& a, const auto& b) { return a.end - a.start > b.end - b.start; });
+    stages.resize(stages_shown);
+    std::sort(stages.begin(), stages.end(), [](const auto& a, const auto& b) { return a.start < b.start; });
+  }
+  for (whatif::StagePrediction& stage : stages) stage.name = shorten(stage.name, 60);
+  return text + render(table_of(stages, any_spills(prediction)), format);
+}
+
+}  // namespace
+
+std::string outcome_name(whatif::Outcome outcome) {
+  constexpr const char* names[] = {"succeeds", "out_of_memory", "out_of_disk", "timeout"};
+  return names[static_cast<int>(outcome)];
+}
+
+std::string class_name(workload::ExecutionClass execution_class) {
+  return execution_class == workload::ExecutionClass::flex ? "flex" : "standard";
+}
+
+workload::Properties modelled_conf(const workload::Config& config) {
+  workload::Properties kept;
+  for (const std::string& key : spark::modelled_keys()) {
+    if (const auto found = config.conf.find(key); found != config.conf.end()) kept.insert(*found);
+  }
+  return kept;
+}
+
+std::string span_text(const Interval<Duration>& interval) {
+  return format_duration(interval.low) + " to " + format_duration(interval.high);
+}
+
+std::string span_text(const Interval<Usd>& interval) {
+  return format_usd(interval.low) + " to " + format_usd(interval.high);
+}
+
+JsonValue stages_json(const Prediction& prediction) {
+  JsonValue stages = JsonValue::array();
+  for (const whatif::StagePrediction& stage : prediction.stages) {
+    stages.push(JsonValue::object({{"id", stage.id},
+                                   {"name", stage.name},
+                                   {"tasks", stage.tasks},
+                                   {"start_seconds", stage.start},
+                                   {"end_seconds", stage.end},
+                                   {"task_seconds", stage.task_time},
+                                   {"spilled_bytes", stage.spilled}}));
+  }
+  return stages;
+}
+
+JsonValue to_json(const Prediction& prediction) {
+  JsonValue range;
+  if (prediction.range) {
+    range = JsonValue::object({{"spark_seconds", pair_json(prediction.range->spark_time)},
+                               {"execution_seconds", pair_json(prediction.range->execution_time)},
+                               {"wall_seconds", pair_json(prediction.range->wall_time)},
+                               {"executor_seconds", pair_json(prediction.range->executor_time)},
+                               {"cost_usd", pair_json(prediction.range->cost)}});
+  }
+  const whatif::Verdict& verdict = prediction.verdict;
+  JsonValue json =
+      JsonValue::object({{"config", config_json(prediction)},
+                         {"outcome", outcome_name(verdict.outcome)},
+                         {"near_limit", verdict.near_limit},
+                         {"cause", verdict.cause.empty() ? JsonValue() : JsonValue(verdict.cause)},
+                         {"partial", prediction.partial},
+                         {"spark_seconds", prediction.spark_time},
+                         {"execution_seconds", prediction.bill.execution_time},
+                         {"wall_seconds", prediction.bill.wall_time},
+                         {"executor_seconds", prediction.executor_time},
+                         {"dpu_seconds", JsonValue::rounded(prediction.bill.dpu_seconds, 3)},
+                         {"cost_usd", prediction.bill.cost},
+                         {"range", range}});
+  if (!prediction.stages.empty()) json.set("stages", stages_json(prediction));
+  json.set("assumptions", prediction.assumptions);
+  json.set("warnings", prediction.warnings);
+  return json;
+}
+
+std::string summary(const Prediction& prediction) {
+  const std::string cluster = glue::describe(prediction.cluster);
+  if (prediction.verdict.outcome != whatif::Outcome::succeeds) {
+    return fmt::format("{} fails ({})", cluster, outcome_name(prediction.verdict.outcome));
+  }
+  return fmt::format("{}, {}{}, {} {}", cluster, format_duration(prediction.bill.wall_time),
+                     prediction.range ? " (" + span_text(prediction.range->wall_time) + ')' : "",
+                     format_usd(prediction.bill.cost),
+                     prediction.partial ? "for the recorded part only" : "a run");
+}
+
+std::string render(const Prediction& prediction, Format format) {
+  const glue::Cluster& cluster = prediction.cluster;
+  std::string text = paragraph(summary(prediction) + '.', format);
+  if (!prediction.verdict.cause.empty()) {
+    text += paragraph((prediction.verdict.near_limit ? "Close to a limit: " : "") + prediction.verdict.cause,
+                      format);
+  }
+  if (prediction.partial) text += paragraph("Partial run: " + *prediction.partial, format);
+  text +=
+      paragraph(fmt::format("{} with {}, {:g} DPU, Glue {}, {} class, {}.",
+                            count_of(cluster.hardware.executors, "executor"),
+                            count_of(prediction.slots, "task slot"), cluster.workers * cluster.dpu_per_worker,
+                            cluster.glue_version, class_name(cluster.execution_class), cluster.region),
+                format);
+  return text + '\n' + render(figures_table(prediction), format) + longest_stages(prediction, format) +
+         bullet_list("Assumptions", prediction.assumptions, format);
+}
+
+Table stage_table(const Prediction& prediction) {
+  return table_of(prediction.stages, any_spills(prediction));
+}
+
+Table prediction_table(const std::vector<const Prediction*>& predictions) {
+  Table table;
+  for (const char* key : {"worker_type",
+                          "workers",
+                          "auto_scaling",
+                          "execution_class",
+                          "glue_version",
+                          "region",
+                          "slots",
+                          "data_scale",
+                          "conf",
+                          "outcome",
+                          "partial",
+                          "spark_seconds",
+                          "execution_seconds",
+                          "wall_seconds",
+                          "dpu_seconds",
+                          "cost_usd",
+                          "wall_seconds_p10",
+                          "wall_seconds_p90",
+                          "cost_usd_p10",
+                          "cost_usd_p90"}) {
+    table.columns.push_back({.key = key});
+  }
+  for (const Prediction* prediction : predictions) {
+    const glue::Cluster& cluster = prediction->cluster;
+    const glue::Bill& bill = prediction->bill;
+    std::vector<std::string> conf;
+    for (const auto& [key, value] : modelled_conf(prediction->config))
+      conf.push_back(fmt::format("{}={}", key, value));
+    std::vector<Cell> row = {cluster.worker_type,
+                             Cell::count(cluster.workers),
+                             cluster.auto_scaling ? "true" : "false",
+                             class_name(cluster.execution_class),
+                             cluster.glue_version,
+                             cluster.region,
+                             Cell::count(prediction->slots),
+                             Cell::number(prediction->config.data_scale.value_or(1), ""),
+                             join(conf, " "),
+                             outcome_name(prediction->verdict.outcome),
+                             prediction->partial.value_or(""),
+                             prediction->spark_time,
+                             bill.execution_time,
+                             bill.wall_time,
+                             Cell::number(bill.dpu_seconds, ""),
+                             bill.cost};
+    if (const auto& range = prediction->range) {
+      row.insert(row.end(), {range->wall_time.low, range->wall_time.high, range->cost.low, range->cost.high});
+    }
+    row.resize(table.columns.size());
+    table.rows.push_back(std::move(row));
+  }
+  return table;
+}
+
+}  // namespace gluesim::cli
