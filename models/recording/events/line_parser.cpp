@@ -1,0 +1,245 @@
+#include "models/recording/events/line_parser.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <utility>
+
+#include "models/base/text.h"
+#include "models/recording/events/event_fields.h"
+
+// Four fifths of a log repeat other parts of it, or are of no use to the model. Spark writes its fields in a
+// fixed order with no spaces, so a search for two keys finds such a stretch, and simdjson never sees it. A
+// quote inside a JSON string is always escaped, so users' text cannot pass for a key. A line in any other
+// layout is parsed whole.
+namespace gluesim::recording::events {
+namespace {
+
+static_assert(LineParser::padding >= simdjson::SIMDJSON_PADDING);
+
+constexpr std::size_t npos = std::string_view::npos;
+
+enum class Kind : std::uint8_t {
+  ignored,
+  log_start,
+  environment,
+  application_start,
+  application_end,
+  executor_added,
+  executor_removed,
+  heap_sample,
+  job_start,
+  job_end,
+  stage,
+  task_end,
+  execution_start,
+  plan_update,
+  driver_updates,
+  execution_end,
+  streaming_query,
+};
+
+Kind kind_of(std::string_view name) {
+  static constexpr auto kinds = std::to_array<std::pair<std::string_view, Kind>>({
+      {"SparkListenerTaskStart", Kind::ignored},
+      {"SparkListenerTaskEnd", Kind::task_end},
+      {"SparkListenerStageSubmitted", Kind::stage},
+      {"SparkListenerStageCompleted", Kind::stage},
+      {"SparkListenerJobStart", Kind::job_start},
+      {"SparkListenerJobEnd", Kind::job_end},
+      {"SparkListenerSQLExecutionStart", Kind::execution_start},
+      {"SparkListenerSQLAdaptiveExecutionUpdate", Kind::plan_update},
+      {"SparkListenerDriverAccumUpdates", Kind::driver_updates},
+      {"SparkListenerSQLExecutionEnd", Kind::execution_end},
+      {"SparkListenerStageExecutorMetrics", Kind::heap_sample},
+      {"SparkListenerExecutorMetricsUpdate", Kind::heap_sample},
+      {"SparkListenerExecutorAdded", Kind::executor_added},
+      {"SparkListenerExecutorRemoved", Kind::executor_removed},
+      {"SparkListenerLogStart", Kind::log_start},
+      {"DBCEventLoggingListenerMetadata", Kind::log_start},
+      {"SparkListenerEnvironmentUpdate", Kind::environment},
+      {"SparkListenerApplicationStart", Kind::application_start},
+      {"SparkListenerApplicationEnd", Kind::application_end},
+      {"org.apache.spark.sql.streaming.StreamingQueryListener$QueryStartedEvent", Kind::streaming_query},
+  });
+  constexpr std::string_view sql_package = "org.apache.spark.sql.execution.ui.";
+  if (name.starts_with(sql_package)) name.remove_prefix(sql_package.size());
+  for (const auto& [known, kind] : kinds) {
+    if (name == known) return kind;
+  }
+  return Kind::ignored;
+}
+
+/// `plan` is the text that holds the event's plan, if its kind has one.
+void add_event(Kind kind, Members fields, std::string_view plan, std::vector<Event>& events) {
+  const auto add = [&events](auto&& event) { events.emplace_back(std::forward<decltype(event)>(event)); };
+  switch (kind) {
+    case Kind::ignored:
+      return;
+    case Kind::log_start:
+      return add(read_log_start(fields));
+    case Kind::environment:
+      return add(read_environment(fields));
+    case Kind::application_start:
+      return add(read_application_start(fields));
+    case Kind::application_end:
+      return add(read_application_end(fields));
+    case Kind::executor_added:
+      return add(read_executor_added(fields));
+    case Kind::executor_removed:
+      return add(read_executor_removed(fields));
+    case Kind::heap_sample:
+      return add(read_heap_sample(fields));
+    case Kind::job_start:
+      return add(read_job_start(fields));
+    case Kind::job_end:
+      return add(read_job_end(fields));
+    case Kind::stage:
+      return add(read_stage(fields));
+    case Kind::task_end:
+      if (std::optional<TaskEnded> ended = read_task_end(fields)) add(std::move(*ended));
+      return;
+    case Kind::execution_start: {
+      ExecutionStart start = read_execution_start(fields);
+      add(PlanText{start.id, false, plan});
+      return add(std::move(start));
+    }
+    case Kind::plan_update:
+      return add(PlanText{read_execution_id(fields), true, plan});
+    case Kind::driver_updates:
+      return add(read_driver_updates(fields));
+    case Kind::execution_end:
+      return add(read_execution_end(fields));
+    case Kind::streaming_query:
+      return add(StreamingQuery());
+  }
+}
+
+/// Where the last `]` or `}` is that has `key` after it.
+std::size_t find_last(std::string_view text, std::string_view bracket_and_key) {
+  for (std::size_t end = text.size(); end > 0;) {
+    const void* bracket = memrchr(text.data(), bracket_and_key.front(), end);
+    if (bracket == nullptr) break;
+    end = static_cast<const char*>(bracket) - text.data();
+    if (text.substr(end).starts_with(bracket_and_key)) return end;
+  }
+  return npos;
+}
+
+/// Where the first `,"key":` is. The search is for the key's letters, which are rarer than quotes.
+std::size_t find_member(std::string_view text, std::string_view key_and_colon) {
+  for (std::size_t at = text.find(key_and_colon, 2); at != npos; at = text.find(key_and_colon, at + 1)) {
+    if (text.substr(at - 2, 2) == ",\"") return at - 2;
+  }
+  return npos;
+}
+
+/// The half-open stretch of a line that can be left out.
+struct Stretch {
+  std::size_t begin = npos, end = npos;
+};
+
+Stretch needless_stretch(Kind kind, std::string_view line) {
+  const auto after_bracket = [](std::size_t at) { return at == npos ? npos : at + 1; };
+  switch (kind) {
+    case Kind::task_end:
+      // The accumulables end the task's info. Its metrics come next, with or without the executor's.
+      return {find_member(line, R"(Accumulables":)"), after_bracket(find_last(line, R"(]},"Task )"))};
+    case Kind::job_start:
+      return {find_member(line, R"(Stage Infos":)"), after_bracket(find_last(line, R"(],"Stage IDs":)"))};
+    case Kind::stage:
+      return {after_bracket(find_last(line, R"(},"Properties":)")), line.size() - 1};
+    case Kind::execution_start:
+      return {find_member(line, R"(details":)"), after_bracket(find_last(line, R"(},"time":)"))};
+    case Kind::plan_update:
+      return {find_member(line, R"(physicalPlanDescription":)"), line.size() - 1};
+    default:
+      return {};
+  }
+}
+
+bool is_blank(char byte) { return byte == ' ' || byte == '\r' || byte == '\t' || byte == '\n'; }
+
+std::span<char> trimmed(std::span<char> line) {
+  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+  if (std::string_view(line.data(), line.size()).starts_with(byte_order_mark)) {
+    line = line.subspan(byte_order_mark.size());
+  }
+  while (!line.empty() && is_blank(line.back())) line = line.first(line.size() - 1);
+  while (!line.empty() && is_blank(line.front())) line = line.subspan(1);
+  return line;
+}
+
+}  // namespace
+
+LineParser::LineParser() : json_(std::make_unique<JsonParser>()) {}
+LineParser::~LineParser() = default;
+
+std::int64_t LineParser::parse(std::span<char> text, std::vector<Event>& events) {
+  std::int64_t count = 0;
+  while (!text.empty()) {
+    ++count;
+    if (text.front() == '\n') {
+      text = text.subspan(1);
+      continue;
+    }
+    const std::size_t length = std::string_view(text.data(), text.size()).find('\n');
+    const bool ended = length != npos;
+    const std::span<char> line = trimmed(ended ? text.first(length) : text);
+    text = ended ? text.subspan(length + 1) : std::span<char>();
+    const std::string_view view(line.data(), line.size());
+    // A cut line can end in a brace too, so only parsing all of it shows whether it is whole.
+    if (line.empty() || (ended && parse_quickly(line, events)) || parse_whole(view, events)) continue;
+    if (ended) {
+      events.emplace_back(DamagedLine{count});
+    } else {
+      events.emplace_back(Cut{view.starts_with(R"({"Event":"SparkListenerApplicationE)")});
+    }
+  }
+  return count;
+}
+
+bool LineParser::parse_quickly(std::span<char> line, std::vector<Event>& events) {
+  constexpr std::string_view opening = R"({"Event":")";
+  const std::string_view text(line.data(), line.size());
+  if (!text.starts_with(opening) || !text.ends_with('}')) return false;
+  const std::string_view rest = text.substr(opening.size());
+  const Kind kind = kind_of(rest.substr(0, rest.find('"')));
+  if (kind == Kind::ignored) return true;
+
+  std::string_view json = text;
+  const Stretch needless = needless_stretch(kind, text);
+  const bool spliced = needless.begin < needless.end && needless.end != npos;
+  if (spliced) {
+    spliced_.assign(text.substr(0, needless.begin)).append(text.substr(needless.end)).append(padding, ' ');
+    json = std::string_view(spliced_).substr(0, spliced_.size() - padding);
+  }
+  std::size_t plan = 0;
+  if (spliced && (kind == Kind::execution_start || kind == Kind::plan_update)) {
+    // A plan's description is full of letters and has few quotes.
+    plan = text.find(R"("sparkPlanInfo":)", needless.begin);
+    if (plan == npos || text[--plan] != ',') return false;
+  }
+  try {
+    add_event(kind, json_->parse(json), text.substr(plan), events);
+  } catch (const Malformed&) {
+    return false;
+  }
+  line[plan] = '{';  // The rest of the line is now an object of its own.
+  return true;
+}
+
+bool LineParser::parse_whole(std::string_view line, std::vector<Event>& events) {
+  try {
+    std::optional<Kind> kind;
+    for (Members field = json_->parse(line); field.next();) {
+      if (field.is("Event")) kind = kind_of(field.text());
+    }
+    add_event(required(kind), json_->parse(line), line, events);
+    return true;
+  } catch (const Malformed&) {
+    return false;
+  }
+}
+
+}  // namespace gluesim::recording::events
