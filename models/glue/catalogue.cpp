@@ -217,6 +217,11 @@ const GlueVersion& Catalogue::version(std::string_view name) const {
                   in_quotes(name), list_of(names_of(versions), "or")));
 }
 
+double Catalogue::dpu_quota(std::string_view region) const {
+  const auto found = dpu_quotas.find(region);
+  return found != dpu_quotas.end() ? found->second : dpu_quotas.at("elsewhere");
+}
+
 const Assumption& Catalogue::assumption(std::string_view name) const {
   if (const auto found = assumptions.find(name); found != assumptions.end()) return found->second;
   std::vector<std::string> names;

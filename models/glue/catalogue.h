@@ -75,6 +75,7 @@ struct Catalogue {
   const WorkerType& worker_type(std::string_view name) const;
   /// "5" means "5.0". Throws InputError that lists the known ones.
   const GlueVersion& version(std::string_view name) const;
+  double dpu_quota(std::string_view region) const;
   /// Throws InputError.
   const Assumption& assumption(std::string_view name) const;
 };

@@ -271,9 +271,6 @@ void choose_assumptions(const Question& question, Cluster& cluster) {
 }
 
 void choose_run_limits(const Question& question, Cluster& cluster) {
-  // Both limits are from the AWS Glue Developer Guide, "Configuring job properties".
-  constexpr Duration longest_timeout = std::chrono::days(7);
-  constexpr int most_retries = 10;
   cluster.timeout = question.given(&Config::timeout).value_or(question.version.timeout);
   if (cluster.timeout <= Duration() || question.asked.timeout.value_or(Duration()) > longest_timeout) {
     throw InputError("the timeout must be above zero, and at most 7 days (10080 minutes)");
@@ -291,15 +288,14 @@ void warn_of_limits(const Question& question, Cluster& cluster) {
         fmt::format("Glue {} is past its end of life, and can start no runs.", question.version.name));
   }
   if (!question.type) return;
-  const auto& quotas = question.catalogue.dpu_quotas;
-  const auto quota = quotas.find(quotas.contains(cluster.region) ? cluster.region : "elsewhere");
+  const double quota = question.catalogue.dpu_quota(cluster.region);
   const double dpu = cluster.workers * cluster.dpu_per_worker;
   if (cluster.workers > question.type->max_workers.value_or(max_workers)) {
     cluster.warnings.push_back(fmt::format("AWS documents a limit of {} workers for {}.",
                                            *question.type->max_workers, cluster.worker_type));
-  } else if (quota != quotas.end() && dpu > quota->second) {
+  } else if (dpu > quota) {
     cluster.warnings.push_back(fmt::format("{:g} DPU is above AWS's default limit of {:g} at once in {}.",
-                                           dpu, quota->second, cluster.region));
+                                           dpu, quota, cluster.region));
   }
 }
 

@@ -13,6 +13,9 @@ namespace gluesim::glue {
 
 /// Far above what AWS allows.
 constexpr int max_workers = 100'000;
+/// These two are from the AWS Glue Developer Guide, "Configuring job properties".
+constexpr Duration longest_timeout = std::chrono::days(7);
+constexpr int most_retries = 10;
 
 /// A configuration with nothing left open.
 struct Cluster {

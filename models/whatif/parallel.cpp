@@ -1,6 +1,8 @@
 #include "models/whatif/parallel.h"
 
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
 
 #include <exception>
 #include <vector>
@@ -20,6 +22,12 @@ void for_each_index(std::size_t count, const std::function<void(std::size_t)>& w
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);
   }
+}
+
+void with_threads(int threads, const std::function<void()>& work) {
+  if (threads <= 0) return work();
+  const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, threads);
+  tbb::task_arena(threads).execute(work);
 }
 
 }  // namespace gluesim::whatif

@@ -9,4 +9,7 @@ namespace gluesim::whatif {
 /// so that an error does not depend on timing.
 void for_each_index(std::size_t count, const std::function<void(std::size_t)>& work);
 
+/// Calls `work`, whose parallel loops then use this many threads. Zero leaves them as they are.
+void with_threads(int threads, const std::function<void()>& work);
+
 }  // namespace gluesim::whatif

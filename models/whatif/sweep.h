@@ -11,7 +11,8 @@ namespace gluesim::whatif {
 
 constexpr std::size_t max_sweep_size = 100'000;
 
-/// The configurations to try: every type and count on every variant. An empty list lets the sweep choose.
+/// The configurations to try: every type and count on every variant. With no counts the sweep chooses
+/// them, and the types too if there are none. With counts and no types, the recorded type is kept.
 struct SweepSpace {
   std::vector<std::string> worker_types;  ///< "all" stands for every batch type.
   std::vector<int> workers;
@@ -32,6 +33,8 @@ struct SweepOptions {
   bool ranges = true;
   /// Simulates every configuration, with its range. It is slower, and recommends the same.
   bool exhaustive = false;
+  /// About how many tasks it may simulate for counts and ranges that cannot change the recommendation.
+  std::int64_t effort = 4'000'000;
   int threads = 0;  ///< Zero means one for each core. The result does not depend on it.
 };
 
@@ -41,14 +44,18 @@ struct Candidate {
   std::optional<std::string> ruled_out;  ///< Why it cannot be recommended.
 };
 
-/// One candidate less another, over draws that they share.
-struct Comparison {
-  std::size_t candidate = 0, against = 0;
+/// One prediction less another. The ranges are over the draws that the two share.
+struct Difference {
   Duration time{};
   Interval<Duration> time_range;
   Usd cost;
   Interval<Usd> cost_range;
-  bool time_too_close = false, cost_too_close = false;
+  bool time_too_close = false, cost_too_close = false;  ///< The range holds zero.
+};
+
+struct Comparison {
+  std::size_t candidate = 0, against = 0;
+  Difference difference;
 };
 
 /// The one real run that would do most to settle the choice.
@@ -82,6 +89,8 @@ struct Sweep {
 /// of the configurations.
 Sweep sweep(const workload::Workload& workload, const SweepSpace& space = {}, const SweepGoal& goal = {},
             const SweepOptions& options = {}, const glue::Catalogue& catalogue = glue::built_in_catalogue());
+
+Difference difference(const Prediction& of, const Prediction& from);
 
 /// The share of a prediction's draws that end within the deadline. Nothing without a range.
 std::optional<double> chance_within(const Prediction& prediction, Duration deadline);

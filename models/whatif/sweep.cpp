@@ -1,0 +1,371 @@
+#include "models/whatif/sweep.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "models/base/error.h"
+#include "models/base/quantities.h"
+#include "models/whatif/parallel.h"
+#include "models/whatif/sweep_search.h"
+
+namespace gluesim::whatif {
+namespace {
+
+using workload::Config;
+
+/// See Aim::slack. The tests compare this search with the exhaustive one.
+constexpr double search_slack = 0.12;
+/// What one range costs, in simulations. It only decides where ranges are worth their time.
+constexpr std::int64_t simulations_per_range = 40;
+/// Lists this short are always simulated whole, and these always get every range.
+constexpr std::size_t short_list = 64, very_short_list = 8;
+constexpr std::size_t least_frontier_ranges = 8;
+
+/// Everything that a sweep names, before it becomes positions in a list.
+struct Picks {
+  Point *recommended = nullptr, *cheapest = nullptr, *fastest = nullptr, *same_type = nullptr,
+        *plateau = nullptr;
+  std::vector<Point*> frontier;
+};
+
+bool succeeds(const Prediction& prediction) { return prediction.verdict.outcome == Outcome::succeeds; }
+
+bool differs_in_count_alone(const Prediction& candidate, const Prediction& today) {
+  const glue::Cluster &a = candidate.cluster, &b = today.cluster;
+  return a.worker_type == b.worker_type && a.auto_scaling == b.auto_scaling &&
+         a.execution_class == b.execution_class && a.glue_version == b.glue_version &&
+         a.hardware.cores == b.hardware.cores && a.s3_shuffle == b.s3_shuffle && a.region == b.region &&
+         candidate.config.conf.empty();
+}
+
+Aim aim_of(const SweepGoal& goal, const Prediction& today) {
+  Aim aim{.time_limit = goal.deadline,
+          .at_p90 = goal.deadline.has_value(),
+          .budget = goal.budget,
+          .fastest = goal.budget && !goal.deadline,
+          .slack = search_slack};
+  if (!goal.deadline && !goal.budget && succeeds(today)) aim.time_limit = today.bill.wall_time;
+  return aim;
+}
+
+std::string aim_text(const Aim& aim) {
+  if (aim.at_p90 && aim.time_limit) {
+    return fmt::format("within {}{}", format_duration(*aim.time_limit),
+                       aim.budget ? " and " + format_usd(*aim.budget) : "");
+  }
+  if (aim.budget) return "within " + format_usd(*aim.budget);
+  return aim.time_limit ? "that is no slower than today" : "that succeeds with room to spare";
+}
+
+std::vector<Point*> frontier_of(Search& search) {
+  std::vector<Point*> sound;
+  for (Point& point : search.points()) {
+    if (search.is_sound(point)) sound.push_back(&point);
+  }
+  std::sort(sound.begin(), sound.end(),
+            [&](const Point* a, const Point* b) { return search.ranks_before(*a, *b, false); });
+  std::vector<Point*> frontier;
+  for (Point* point : sound) {
+    if (frontier.empty() || point->prediction->bill.wall_time < frontier.back()->prediction->bill.wall_time) {
+      frontier.push_back(point);
+    }
+  }
+  return frontier;
+}
+
+Picks pick(Search& search, Aim& aim, const Prediction& today) {
+  Picks picks;
+  const auto same_type = [&](const Prediction& candidate) {
+    return differs_in_count_alone(candidate, today);
+  };
+  if (!today.partial) {
+    picks.recommended = search.best(aim);
+    // Staying as it is, which is the answer when nothing else is as fast, is no answer close to a limit.
+    if (!picks.recommended && today.verdict.near_limit && !aim.at_p90 && !aim.budget) {
+      aim.time_limit.reset();
+      picks.recommended = search.best(aim);
+    }
+    Aim by_count = aim;
+    by_count.admits = same_type;
+    picks.same_type = search.best(by_count);
+  }
+  const Point* in_series = picks.recommended;
+  for (const Point& point : search.points()) {
+    if (search.is_sound(point) && same_type(*point.prediction)) in_series = &point;
+  }
+  if (in_series) picks.plateau = search.plateau(*in_series);
+  // The frontier's two ends, which are named once nothing more is tried.
+  search.best({});
+  search.best({.fastest = true});
+  return picks;
+}
+
+/// The cheapest that a narrower range might show to meet the deadline, if it saves enough to be worth a run.
+Point* near_miss(Search& search, const Aim& aim, const Point* recommended) {
+  constexpr double worth_a_trial = 0.95;
+  Aim hopeful{.time_limit = aim.time_limit, .budget = aim.budget};
+  if (recommended) hopeful.budget = recommended->prediction->bill.cost * worth_a_trial;
+  Point* found = search.best(hopeful);
+  search.draw_ranges({found});
+  return found && found->prediction->range && found->prediction->range->wall_time.high > aim.time_limit
+             ? found
+             : nullptr;
+}
+
+void draw_useful_ranges(Search& search, const Picks& picks, std::size_t affordable) {
+  std::vector<Point*> wanted = {picks.recommended, picks.cheapest, picks.fastest, picks.same_type};
+  const std::size_t size = picks.frontier.size(),
+                    count = std::min(size, std::max(affordable, least_frontier_ranges));
+  for (std::size_t i = 0; i < count; ++i) wanted.push_back(picks.frontier[i * size / count]);
+  search.draw_ranges(wanted);
+}
+
+std::optional<std::string> why_ruled_out(const Prediction& candidate, const Prediction& today,
+                                         const SweepGoal& goal) {
+  const Verdict& verdict = candidate.verdict;
+  if (!succeeds(candidate)) return "It fails: " + verdict.cause;
+  if (verdict.near_limit) return "It is too close to a limit: " + verdict.cause;
+  if (candidate.partial) return "The run that it is predicted from is partial.";
+  if (candidate.config.data_scale.value_or(1) != today.config.data_scale.value_or(1)) {
+    return "The choice is made on the largest data scale.";
+  }
+  if (goal.deadline && candidate.bill.wall_time > *goal.deadline) return "It misses the deadline.";
+  if (goal.deadline && candidate.range && candidate.range->wall_time.high > *goal.deadline) {
+    return "It misses the deadline in more than one run of ten.";
+  }
+  if (goal.budget && candidate.bill.cost > *goal.budget + Usd{5e-7}) return "It is over the budget.";
+  return std::nullopt;
+}
+
+std::string why_nothing(const Sweep& result, const Aim& aim) {
+  if (result.today.partial) return "Nothing is recommended from a partial run: " + *result.today.partial;
+  if (result.frontier.empty()) return "Every configuration fails, or is too close to a limit";
+  if (!aim.at_p90 && !aim.budget) return "None of these is as fast as today's configuration";
+  return fmt::format("No configuration is {}{}", aim_text(aim), aim.at_p90 ? " in nine runs of ten" : "");
+}
+
+template <class T>
+Interval<T> middle_eight_tenths(std::vector<T> values) {
+  std::sort(values.begin(), values.end());
+  const std::size_t tenth = values.size() / 10;
+  return {values[tenth], values[values.size() - 1 - tenth]};
+}
+
+std::vector<Comparison> compare_with_best(const Sweep& result) {
+  std::vector<Comparison> comparisons;
+  const std::optional<std::size_t> best = result.recommended ? result.recommended : result.cheapest;
+  for (std::size_t i = 0; best && i < result.candidates.size(); ++i) {
+    const Prediction& other = result.candidates[i].prediction;
+    if (i == *best || !succeeds(other)) continue;
+    comparisons.push_back({i, *best, difference(other, result.candidates[*best].prediction)});
+  }
+  return comparisons;
+}
+
+bool is_today(const Prediction& candidate, const Prediction& today) {
+  return candidate.cluster.workers == today.cluster.workers && differs_in_count_alone(candidate, today);
+}
+
+std::optional<Trial> trial_without_deadline(const Sweep& result, std::size_t recommended, const Aim& aim) {
+  const Prediction& pick = result.candidates[recommended].prediction;
+  for (const Comparison& comparison : result.comparisons) {
+    const Candidate& rival = result.candidates[comparison.candidate];
+    if (!comparison.difference.cost_too_close || rival.ruled_out) continue;
+    // A run teaches most where the model is least sure, which is furthest from the recorded cluster.
+    const auto distance = [&](const Prediction& run) {
+      return std::abs(std::log(1.0 * run.slots / result.today.slots));
+    };
+    const bool try_rival = is_today(pick, result.today) || distance(rival.prediction) > distance(pick);
+    return Trial{try_rival ? comparison.candidate : recommended, "The cheapest two are too close to call."};
+  }
+  if (aim.at_p90 || aim.budget || !pick.range || !succeeds(result.today) || is_today(pick, result.today))
+    return std::nullopt;
+  constexpr double noticeably_slower = 0.1;
+  const Difference change = difference(pick, result.today);
+  if (change.time_range.high > result.today.bill.wall_time * noticeably_slower) {
+    return Trial{recommended, fmt::format("It could be as much as {} slower than today.",
+                                          format_duration(change.time_range.high))};
+  }
+  if (change.cost_too_close && change.cost < Usd())
+    return Trial{recommended, "The saving is too close to call."};
+  return std::nullopt;
+}
+
+/// The recommendation as a Flex run or, if its type has no Flex, the next best that has.
+std::optional<Prediction> flex_offer(const workload::Workload& workload, const glue::Catalogue& catalogue,
+                                     Search& search, Aim aim, const SweepOptions& options) {
+  const auto as_flex = [](const Prediction& run) {
+    return workload::overlay(run.config, {.execution_class = workload::ExecutionClass::flex});
+  };
+  aim.slack = 0;
+  aim.admits = [&](const Prediction& run) {
+    const glue::Cluster& cluster = run.cluster;
+    return cluster.is_glue_type && catalogue.worker_type(cluster.worker_type).flex &&
+           catalogue.version(cluster.glue_version).elastic && !run.config.execution_class &&
+           cluster.execution_class == workload::ExecutionClass::standard;
+  };
+  const Point* standard = search.best(aim);
+  if (!standard) return std::nullopt;
+  Prediction offer = predict(workload, as_flex(*standard->prediction),
+                             {.range = options.ranges, .stages = false}, catalogue);
+  const bool worth_it =
+      succeeds(offer) && !offer.verdict.near_limit && offer.bill.cost < standard->prediction->bill.cost;
+  return worth_it ? std::optional(std::move(offer)) : std::nullopt;
+}
+
+/// Twice a slow run, in Glue's whole minutes: room for growth, yet a hung run is stopped the same day.
+Duration timeout_for(const Prediction& run) {
+  const Duration slow = run.range ? run.range->execution_time.high : run.bill.execution_time;
+  return std::min<Duration>(std::chrono::ceil<std::chrono::minutes>(2 * slow), glue::longest_timeout);
+}
+
+std::optional<Duration> suggest_timeout(const workload::Workload& workload, const glue::Catalogue& catalogue,
+                                        const Sweep& result) {
+  if (result.recommended) return timeout_for(result.candidates[*result.recommended].prediction);
+  const Prediction* nearest = nullptr;
+  const auto distance = [&](const Prediction& run) { return std::abs(run.slots - result.today.slots); };
+  for (const Candidate& candidate : result.candidates) {
+    const Prediction& run = candidate.prediction;
+    if (run.verdict.outcome == Outcome::timeout && (!nearest || distance(run) < distance(*nearest)))
+      nearest = &run;
+  }
+  if (!nearest || result.today.partial) return std::nullopt;
+  const Config patient = workload::overlay(nearest->config, {.timeout = glue::longest_timeout});
+  return timeout_for(predict(workload, patient, {.stages = false}, catalogue));
+}
+
+void list_refusals(const std::vector<Point>& points, Sweep& result) {
+  constexpr std::size_t most_listed = 20;
+  for (const Point& point : points) {
+    const bool is_new =
+        std::find(result.skipped.begin(), result.skipped.end(), point.refusal) == result.skipped.end();
+    if (!point.refusal.empty() && is_new && result.skipped.size() < most_listed)
+      result.skipped.push_back(point.refusal);
+  }
+}
+
+/// Moves the predictions out of the search.
+void fill(Sweep& result, Search& search, const Picks& picks, const Point* miss, const SweepGoal& goal) {
+  std::map<const Point*, std::size_t> positions;
+  for (Point& point : search.points()) {
+    result.bounded += point.tried ? 0 : 1;
+    if (!point.prediction) continue;
+    positions[&point] = result.candidates.size();
+    auto ruled_out = why_ruled_out(*point.prediction, result.today, goal);
+    result.candidates.push_back(
+        {.prediction = std::move(*point.prediction), .ruled_out = std::move(ruled_out)});
+  }
+  const auto position = [&](const Point* point) {
+    return point ? std::optional(positions.at(point)) : std::nullopt;
+  };
+  for (const Point* point : picks.frontier) {
+    result.frontier.push_back(positions.at(point));
+    result.candidates[result.frontier.back()].on_frontier = true;
+  }
+  result.recommended = position(picks.recommended);
+  result.cheapest = position(picks.cheapest);
+  result.fastest = position(picks.fastest);
+  result.same_type = position(picks.same_type);
+  result.plateau = position(picks.plateau);
+  if (miss) {
+    result.trial = {positions.at(miss),
+                    "It is predicted to meet the deadline, but its range is too wide to be sure."};
+  }
+}
+
+Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, const SweepGoal& goal,
+                const SweepOptions& options, const glue::Catalogue& catalogue) {
+  Sweep result;
+  result.today = predict(workload, todays_config(space), {.range = options.ranges}, catalogue);
+  std::int64_t tasks = 100;  // For the work that every simulation has.
+  for (const StagePrediction& stage : result.today.stages) tasks += stage.tasks + 10;
+  result.today.stages.clear();
+  const auto simulations = static_cast<std::size_t>(options.effort / tasks);
+  const std::size_t affordable_ranges = simulations / simulations_per_range;
+
+  Search search(workload, catalogue, result.today, lay_out(space, result.today.cluster, catalogue));
+  std::vector<Point>& points = search.points();
+  if (options.exhaustive || (!is_open(space) && points.size() <= std::max(simulations, short_list))) {
+    search.try_all();
+  } else {
+    search.try_grid();
+  }
+  if (std::none_of(points.begin(), points.end(),
+                   [](const Point& point) { return point.prediction != nullptr; })) {
+    throw InputError(points.back().refusal);
+  }
+  if (options.exhaustive || !space.candidates.empty() ||
+      (options.ranges && !is_open(space) && points.size() <= std::max(affordable_ranges, very_short_list))) {
+    std::vector<Point*> all;
+    for (Point& point : points) all.emplace_back() = &point;
+    search.draw_ranges(all);
+  }
+
+  Aim aim = aim_of(goal, result.today);
+  Picks picks = pick(search, aim, result.today);
+  const Point* miss =
+      aim.at_p90 && !result.today.partial ? near_miss(search, aim, picks.recommended) : nullptr;
+  if (picks.recommended) result.flex = flex_offer(workload, catalogue, search, aim, options);
+  picks.frontier = frontier_of(search);
+  if (!picks.frontier.empty()) {
+    picks.cheapest = picks.frontier.front();
+    picks.fastest = picks.frontier.back();
+  }
+  if (options.ranges) draw_useful_ranges(search, picks, affordable_ranges);
+  // What the sweep chose by itself and Glue refuses is of no concern to the user.
+  if (!is_open(space) || !space.worker_types.empty() || space.variants.size() > 1)
+    list_refusals(points, result);
+  fill(result, search, picks, miss, goal);
+
+  result.reason =
+      picks.recommended ? (aim.fastest ? "Fastest " : "Cheapest ") + aim_text(aim) : why_nothing(result, aim);
+  if (!space.candidates.empty()) result.comparisons = compare_with_best(result);
+  if (result.recommended && !result.trial)
+    result.trial = trial_without_deadline(result, *result.recommended, aim);
+  result.suggested_timeout = suggest_timeout(workload, catalogue, result);
+  result.warnings = result.today.warnings;
+  for (const std::string& warning : result.candidates[result.recommended.value_or(0)].prediction.warnings) {
+    if (std::count(result.warnings.begin(), result.warnings.end(), warning) == 0)
+      result.warnings.push_back(warning);
+  }
+  return result;
+}
+
+}  // namespace
+
+Sweep sweep(const workload::Workload& workload, const SweepSpace& space, const SweepGoal& goal,
+            const SweepOptions& options, const glue::Catalogue& catalogue) {
+  Sweep result;
+  with_threads(options.threads, [&] { result = run_sweep(workload, space, goal, options, catalogue); });
+  return result;
+}
+
+Difference difference(const Prediction& of, const Prediction& from) {
+  Difference result{.time = of.bill.wall_time - from.bill.wall_time, .cost = of.bill.cost - from.bill.cost};
+  std::vector<Duration> times;
+  std::vector<Usd> costs;
+  for (std::size_t i = 0;
+       of.range && from.range && i < std::min(of.range->draws.size(), from.range->draws.size()); ++i) {
+    times.push_back(of.range->draws[i].wall_time - from.range->draws[i].wall_time);
+    costs.push_back(of.range->draws[i].cost - from.range->draws[i].cost);
+  }
+  result.time_range =
+      times.empty() ? Interval<Duration>{result.time, result.time} : middle_eight_tenths(times);
+  result.cost_range = costs.empty() ? Interval<Usd>{result.cost, result.cost} : middle_eight_tenths(costs);
+  result.time_too_close = result.time_range.low <= Duration() && result.time_range.high >= Duration();
+  result.cost_too_close = result.cost_range.low <= Usd{1e-9} && result.cost_range.high >= Usd{-1e-9};
+  return result;
+}
+
+std::optional<double> chance_within(const Prediction& prediction, Duration deadline) {
+  if (!succeeds(prediction)) return 0;
+  if (!prediction.range || prediction.range->draws.empty()) return std::nullopt;
+  const std::vector<glue::Bill>& draws = prediction.range->draws;
+  const auto in_time = std::count_if(draws.begin(), draws.end(),
+                                     [&](const glue::Bill& draw) { return draw.wall_time <= deadline; });
+  return static_cast<double>(in_time) / static_cast<double>(draws.size());
+}
+
+}  // namespace gluesim::whatif

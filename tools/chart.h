@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/base/units.h"
+
+namespace gluesim::cli {
+
+struct Mark {
+  Duration time{};
+  Usd cost;
+  char symbol = '*';
+};
+
+/// Cost against time in plain characters, both on logarithmic scales. Later marks cover earlier ones.
+/// Nothing when the marks do not spread along both.
+std::string cost_time_chart(const std::vector<Mark>& marks);
+
+}  // namespace gluesim::cli

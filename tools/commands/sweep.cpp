@@ -1,0 +1,67 @@
+#include <algorithm>
+
+#include "models/base/quantities.h"
+#include "tools/config_options.h"
+#include "tools/console.h"
+#include "tools/sweep_output.h"
+
+namespace gluesim::cli {
+namespace {
+
+int parse_threads(std::string_view text) {
+  const std::int64_t threads = parse_count(text);
+  if (threads < 1 || threads > 256) throw InputError("use 1 to 256");
+  return static_cast<int>(threads);
+}
+
+Status run(const Arguments& arguments) {
+  const whatif::SweepSpace space = read_sweep_space(arguments);
+  const whatif::SweepGoal goal = read_sweep_goal(arguments);
+  const whatif::SweepOptions options{.exhaustive = arguments.has("exhaustive"),
+                                     .threads = arguments.parsed("threads", parse_threads).value_or(0)};
+  const glue::Catalogue catalogue = read_catalogue(arguments);
+  const whatif::LoadedJob job = load_inputs(arguments, catalogue);
+
+  const whatif::Sweep sweep = whatif::sweep(job.workload, space, goal, options, catalogue);
+  warn(sweep.warnings);
+  if (arguments.format == Format::json || arguments.format == Format::csv) {
+    for (const std::string& reason : sweep.skipped) warn("Skipped: " + reason);
+  }
+  print(arguments.format == Format::json ? to_json(sweep, goal).dump()
+                                         : render(sweep, goal, arguments.format));
+  // That none of a list beats today's configuration is an answer too.
+  const bool today_stands = !goal.deadline && !goal.budget && !sweep.today.partial && !sweep.frontier.empty();
+  return sweep.recommended || today_stands ? Status::done : Status::not_met;
+}
+
+}  // namespace
+
+Command sweep_command() {
+  return {
+      .name = "sweep",
+      .summary = "Which configuration should I pick?",
+      .description =
+          "Recommends the cheapest configuration that is no slower than today's, or that meets --deadline. "
+          "It "
+          "never recommends one that is predicted to fail or is close to it, and nothing from a partial "
+          "run.\n\n"
+          "With no --worker-type or --workers it tries every type and size, with and without Auto Scaling. A "
+          "value may be a list (G.1X,G.2X), a range (2..50) or, for the worker type, all. Give a switch and "
+          "its --no- form to try both. Flex is a separate offer, unless --execution-class allows it.",
+      .inputs = "INPUT...",
+      .formats = {Format::text, Format::json, Format::csv, Format::markdown},
+      .options =
+          sweep_options() +
+          std::vector<Option>{{"exhaustive", "", "Simulate every configuration, and draw every range."},
+                              {"threads", "N", "The default is one for each core. The answer is the same."}},
+      .examples = {{"gluesim sweep run.log", "The cheapest that is no slower than today."},
+                   {"gluesim sweep run.log --deadline 30m --data-scale 2",
+                    "The cheapest that does twice the data in time."},
+                   {"gluesim sweep run.log --worker-type G.1X,G.2X --workers 2..50 --format csv",
+                    "A table to plot."},
+                   {"gluesim sweep run.log --candidates G.1Xx20,G.2Xx10,G.4Xx5",
+                    "Three clusters of one size, compared in pairs."}},
+      .run = run};
+}
+
+}  // namespace gluesim::cli
