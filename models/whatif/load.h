@@ -3,12 +3,16 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "models/glue/catalogue.h"
 #include "models/recording/event_log.h"
+#include "models/recording/run_records.h"
 #include "models/workload/workload.h"
 
+/// Everything here throws InputError.
 namespace gluesim::whatif {
 
 /// What a command's inputs say of one job.
@@ -17,9 +21,25 @@ struct LoadedJob {
   std::vector<recording::Recording> recordings;  ///< None for a scenario.
 };
 
-/// Tells each input's kind by its content, reads it, and fits one model. Throws InputError.
+/// The warning that goes with every model of a driver log.
+inline constexpr std::string_view driver_log_limits =
+    "a driver log has task times but no sizes, so file splits, AQE, skew, spill and memory cannot be planned "
+    "again: other clusters get the recorded tasks, and SQL settings change nothing. For an event log, run "
+    "with --enable-spark-ui true and --spark-event-logs-path";
+
+/// Tells each input's kind by its content, reads it, and fits one model. A folder or S3 prefix stands for
+/// what it holds. Run records alone are refused, since they give no model of the job's tasks.
 LoadedJob load_job(std::span<const std::string> inputs,
                    const glue::Catalogue& catalogue = glue::built_in_catalogue(),
                    const recording::ReadOptions& options = {});
+
+/// The same, but where there is no log or scenario it returns the records, for whatif/history.h.
+std::variant<LoadedJob, recording::Records> load_evidence(
+    std::span<const std::string> inputs, const glue::Catalogue& catalogue = glue::built_in_catalogue(),
+    const recording::ReadOptions& options = {});
+
+/// One model from a job's logs and whatever the records say of their runs. The first log is the baseline.
+LoadedJob fit_job(std::vector<recording::Recording> logs, const recording::Records& records,
+                  const glue::Catalogue& catalogue = glue::built_in_catalogue());
 
 }  // namespace gluesim::whatif

@@ -3,6 +3,7 @@
 #include "tools/config_options.h"
 #include "tools/console.h"
 #include "tools/prediction_output.h"
+#include "tools/record_answers.h"
 
 namespace gluesim::cli {
 namespace {
@@ -10,7 +11,11 @@ namespace {
 Status run(const Arguments& arguments) {
   const workload::Config config = read_config(arguments);
   const glue::Catalogue catalogue = read_catalogue(arguments);
-  const whatif::LoadedJob job = load_inputs(arguments, catalogue);
+  const auto evidence = whatif::load_evidence(arguments.inputs, catalogue, with_progress());
+  if (const auto* records = std::get_if<recording::Records>(&evidence)) {
+    return predict_from_records(*records, config, catalogue, arguments);
+  }
+  const auto& job = std::get<whatif::LoadedJob>(evidence);
   const whatif::Prediction prediction = whatif::predict(job.workload, config, {}, catalogue);
   warn(prediction.warnings);
   if (arguments.format == Format::json) {

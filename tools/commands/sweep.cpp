@@ -3,6 +3,7 @@
 #include "models/base/quantities.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
+#include "tools/record_answers.h"
 #include "tools/sweep_output.h"
 
 namespace gluesim::cli {
@@ -20,7 +21,11 @@ Status run(const Arguments& arguments) {
   const whatif::SweepOptions options{.exhaustive = arguments.has("exhaustive"),
                                      .threads = arguments.parsed("threads", parse_threads).value_or(0)};
   const glue::Catalogue catalogue = read_catalogue(arguments);
-  const whatif::LoadedJob job = load_inputs(arguments, catalogue);
+  const auto evidence = whatif::load_evidence(arguments.inputs, catalogue, with_progress());
+  if (const auto* records = std::get_if<recording::Records>(&evidence)) {
+    return sweep_from_records(*records, space, goal, catalogue, arguments);
+  }
+  const auto& job = std::get<whatif::LoadedJob>(evidence);
 
   const whatif::Sweep sweep = whatif::sweep(job.workload, space, goal, options, catalogue);
   warn(sweep.warnings);
