@@ -1,26 +1,43 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 3.24)
 project(gluesim VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "Predicts the runtime and cost of AWS Glue jobs on other clusters")
 
-option(GLUESIM_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GLUESIM_PROGRAM "Build the gluesim program, and not only the library" ${PROJECT_IS_TOP_LEVEL})
+option(GLUESIM_TESTS "Build the tests and benchmarks, which need the program" ${GLUESIM_PROGRAM})
+option(GLUESIM_FUZZ "Build the fuzzers, which need Clang" OFF)
 option(GLUESIM_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 include(cmake/targets.cmake)
 
-# Each layer may link only to those above it.
+if(GLUESIM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=undefined)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Each layer may link only to those before it.
 foreach(folder sim models/base models/recording models/workload models/spark models/glue models/fit
-               models/whatif tools)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+               models/whatif)
+  add_subdirectory(${folder})
 endforeach()
+
+add_library(gluesim_library INTERFACE)
+target_link_libraries(gluesim_library INTERFACE gluesim_whatif)
+set_target_properties(gluesim_library PROPERTIES EXPORT_NAME gluesim)
+add_library(gluesim::gluesim ALIAS gluesim_library)
+
+if(GLUESIM_PROGRAM)
+  add_subdirectory(tools)
+  include(cmake/install.cmake)
+endif()
 
 if(GLUESIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt)
-    add_subdirectory(bench)
-  endif()
+  add_subdirectory(bench)
+endif()
+
+if(GLUESIM_FUZZ)
+  add_subdirectory(fuzz)
 endif()

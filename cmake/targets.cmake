@@ -14,6 +14,8 @@ function(gluesim_library name)
   target_include_directories(gluesim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(gluesim_${name} PUBLIC cxx_std_20)
   gluesim_warnings(gluesim_${name})
+  set_target_properties(gluesim_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY gluesim_libraries gluesim_${name})
 endfunction()
 
 # Compiles FILE into TARGET as `std::string_view gluesim::embedded::NAME()`, declared in "embedded/NAME.h".
@@ -28,7 +30,8 @@ function(gluesim_embed target name file)
        "#pragma once\n#include <string_view>\nnamespace gluesim::embedded {\nstd::string_view @name@();\n}\n")
   file(CONFIGURE OUTPUT ${folder}/${name}.cpp @ONLY CONTENT
        "#include \"@name@.h\"\nstd::string_view gluesim::embedded::@name@() { return {\"@escaped@\", @size@}; }\n")
-  set_source_files_properties(${folder}/${name}.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+  set_source_files_properties(${folder}/${name}.cpp TARGET_DIRECTORY ${target}
+                              PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
   target_sources(${target} PRIVATE ${folder}/${name}.cpp)
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
