@@ -1,0 +1,263 @@
+#pragma once
+
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "models/workload/workload.h"
+
+/// The keys of a saved scenario: one table for each struct, which both reading and writing follow.
+///
+/// To save a new field, add its line; the build fails until a struct's table has all its members.
+/// A file leaves out values that equal the struct's defaults, and every release must open version 1.
+/// So never rename a key or a word, never change a default, and add to a row only at its end.
+namespace gluesim::workload::saved {
+
+template <class T>
+using Of = std::type_identity<T>;
+
+/// What a number may be. The type's own range applies too.
+struct Bounds {
+  double least = 0;
+  double most = 1e18;
+};
+
+constexpr Bounds share{0, 1};
+constexpr Bounds at_least_one{1};
+constexpr Bounds above_zero{1e-12};
+constexpr Bounds exponent{-10, 10};
+constexpr Bounds ratio{0, 1e12};
+
+/// Structs that come by the thousand are saved as rows: lists of values in the table's order.
+template <class T>
+constexpr bool is_row = std::is_same_v<T, TaskSample> || std::is_same_v<T, FileGroup>;
+
+/// The words for an enum's values, and for a variant's alternatives, in their order.
+using Words = std::vector<std::string>;
+
+inline Words words(Of<ExecutionClass>) { return {"standard", "flex"}; }
+inline Words words(Of<SourceKind>) { return {"files", "jdbc", "dynamodb", "generated"}; }
+inline Words words(Of<Splitting>) { return {"packed", "fixed_splits", "grouped"}; }
+inline Words words(Of<Count>) { return {"pinned", "shuffle_partitions", "default_parallelism"}; }
+inline Words words(Of<Partitioning>) { return {"task_count", "file_scan", "shuffle_read", "cache_read"}; }
+inline Words words(Of<SinkKind>) { return {"files", "iceberg", "jdbc", "redshift", "dynamodb"}; }
+inline Words words(Of<Role>) { return {"work", "listing", "schema_inference", "sampling", "broadcast"}; }
+inline Words words(Of<Evidence>) {
+  return {"event_log", "driver_log", "calibrated_scenario", "given_durations", "default_rates"};
+}
+
+constexpr void fields(Of<Config>, auto&& field) {
+  field("worker_type", &Config::worker_type);
+  field("workers", &Config::workers, at_least_one);
+  field("glue_version", &Config::glue_version);
+  field("auto_scaling", &Config::auto_scaling);
+  field("execution_class", &Config::execution_class);
+  field("region", &Config::region);
+  field("price_per_dpu_hour", &Config::price_per_dpu_hour);
+  field("executor_cores", &Config::executor_cores, at_least_one);
+  field("timeout", &Config::timeout);
+  field("max_retries", &Config::max_retries);
+  field("s3_shuffle", &Config::s3_shuffle);
+  field("lake_formation", &Config::lake_formation);
+  field("conf", &Config::conf);
+  field("data_scale", &Config::data_scale, above_zero);
+  field("grow", &Config::grow);
+  field("assume", &Config::assume);
+  field("seed", &Config::seed, Bounds{0, 1e19});
+}
+
+constexpr void fields(Of<RecordedExecutor>, auto&& field) {
+  field("arrived", &RecordedExecutor::arrived);
+  field("left", &RecordedExecutor::left);
+  field("cores", &RecordedExecutor::cores, Bounds{0, 10'000});
+  field("lost", &RecordedExecutor::lost);
+}
+
+constexpr void fields(Of<Baseline>, auto&& field) {
+  field("cluster", &Baseline::config);
+  field("spark_version", &Baseline::spark_version);
+  field("executor_cores", &Baseline::executor_cores, Bounds{1, 10'000});
+  field("executor_heap", &Baseline::executor_heap);
+  field("driver_heap", &Baseline::driver_heap);
+  field("slot_delay", &Baseline::slot_delay);
+  field("launch_interval", &Baseline::launch_interval);
+  field("executor_warmup", &Baseline::executor_warmup);
+  field("arrival_delay", &Baseline::arrival_delay);
+  field("unlogged_start", &Baseline::unlogged_start);
+  field("executors", &Baseline::executors);
+}
+
+constexpr void fields(Of<FileGroup>, auto&& field) {
+  field("size", &FileGroup::size);
+  field("count", &FileGroup::count, Bounds{0, 1e10});
+}
+
+constexpr void fields(Of<Source>, auto&& field) {
+  field("name", &Source::name);
+  field("kind", &Source::kind);
+  field("format", &Source::format);
+  field("splittable", &Source::splittable);
+  field("row_group_size", &Source::row_group_size, at_least_one);
+  field("partitions", &Source::partitions);
+  field("partition_filter", &Source::partition_filter);
+  field("pushed_filter", &Source::pushed_filter);
+  field("dynamic_frame", &Source::dynamic_frame);
+  field("bookmarks", &Source::bookmarks);
+  field("lookup", &Source::lookup);
+  field("files", &Source::files);
+}
+
+constexpr void fields(Of<Limit>, auto&& field) {
+  field("name", &Limit::name);
+  field("records_per_second", &Limit::records_per_second, above_zero);
+  field("bytes_per_second", &Limit::bytes_per_second, above_zero);
+  field("requests_per_second", &Limit::requests_per_second, above_zero);
+  field("connections", &Limit::connections, at_least_one);
+}
+
+constexpr void fields(Of<TaskCount>, auto&& field) {
+  field("count", &TaskCount::count);
+  field("tasks", &TaskCount::tasks);
+  field("source", &TaskCount::source);
+  field("grows_in_number", &TaskCount::grows_in_number);
+}
+
+constexpr void fields(Of<FileScan>, auto&& field) {
+  field("source", &FileScan::source);
+  field("splitting", &FileScan::splitting);
+  field("split_size", &FileScan::split_size, at_least_one);
+}
+
+constexpr void fields(Of<HotKey>, auto&& field) {
+  field("share", &HotKey::share, share);
+  field("partition", &HotKey::partition);
+}
+
+constexpr void fields(Of<ShuffleSide>, auto&& field) {
+  field("writers", &ShuffleSide::writers);
+  field("hot_keys", &ShuffleSide::hot_keys);
+  field("skew_can_split", &ShuffleSide::skew_can_split);
+  field("can_broadcast", &ShuffleSide::can_broadcast);
+  field("estimate", &ShuffleSide::estimate);
+  field("unevenness", &ShuffleSide::unevenness, ratio);
+}
+
+constexpr void fields(Of<ShuffleRead>, auto&& field) {
+  field("count", &ShuffleRead::count);
+  field("partitions", &ShuffleRead::partitions, at_least_one);
+  field("adaptive", &ShuffleRead::adaptive);
+  field("balanced", &ShuffleRead::balanced);
+  field("local", &ShuffleRead::local);
+  field("sides", &ShuffleRead::sides);
+}
+
+constexpr void fields(Of<CacheRead>, auto&& field) { field("filled_by", &CacheRead::filled_by); }
+
+constexpr void fields(Of<Volume>, auto&& field) {
+  field("bytes", &Volume::bytes);
+  field("records", &Volume::records);
+}
+
+constexpr void fields(Of<Sink>, auto&& field) {
+  field("name", &Sink::name);
+  field("kind", &Sink::kind);
+  field("volume", &Sink::volume);
+  field("files_per_task", &Sink::files_per_task, ratio);
+  field("commit_per_file", &Sink::commit_per_file);
+}
+
+constexpr void fields(Of<TaskCost>, auto&& field) {
+  field("fixed", &TaskCost::fixed);
+  field("per_file", &TaskCost::per_file);
+  field("per_read_byte", &TaskCost::per_read_byte);
+  field("per_record", &TaskCost::per_record);
+  field("udf_per_record", &TaskCost::udf_per_record);
+  field("per_shuffle_block", &TaskCost::per_shuffle_block);
+  field("fetch_wait_per_byte", &TaskCost::fetch_wait_per_byte);
+  field("per_shuffle_written_byte", &TaskCost::per_shuffle_written_byte);
+  field("per_output_byte", &TaskCost::per_output_byte);
+  field("per_output_file", &TaskCost::per_output_file);
+  field("per_spilled_byte", &TaskCost::per_spilled_byte);
+  field("warmup", &TaskCost::warmup);
+  field("cpu_share", &TaskCost::cpu_share, share);
+  field("gc_share", &TaskCost::gc_share, share);
+  field("spread", &TaskCost::spread, Bounds{0, 10});
+  field("contention", &TaskCost::contention, exponent);
+  field("growth", &TaskCost::growth, exponent);
+}
+
+constexpr void fields(Of<MemoryDemand>, auto&& field) {
+  field("spillable_per_byte", &MemoryDemand::spillable_per_byte, ratio);
+  field("disk_per_spilled_byte", &MemoryDemand::disk_per_spilled_byte, ratio);
+  field("unspillable_per_byte", &MemoryDemand::unspillable_per_byte, ratio);
+  field("broadcast", &MemoryDemand::broadcast);
+  field("result", &MemoryDemand::result);
+  field("cached", &MemoryDemand::cached);
+  field("cache_spills_to_disk", &MemoryDemand::cache_spills_to_disk);
+}
+
+constexpr void fields(Of<TaskSample>, auto&& field) {
+  field("read", &TaskSample::read);
+  field("factor", &TaskSample::factor, ratio);
+}
+
+constexpr void fields(Of<Step>, auto&& field) {
+  field("id", &Step::id);
+  field("name", &Step::name);
+  field("call_site", &Step::call_site);
+  field("operators", &Step::operators);
+  field("role", &Step::role);
+  field("recorded_stage", &Step::recorded_stage);
+  field("job", &Step::job);
+  field("after", &Step::after);
+  field("driver_before", &Step::driver_before);
+  field("partitioning", &Step::partitioning);
+  field("coalesce", &Step::coalesce, at_least_one);
+  field("rule_fits", &Step::rule_fits);
+  field("read", &Step::read);
+  field("shuffle_written", &Step::shuffle_written);
+  field("shuffle_row_bytes", &Step::shuffle_row_bytes);
+  field("combine_keys", &Step::combine_keys, above_zero);
+  field("aggregates", &Step::aggregates);
+  field("sink", &Step::sink);
+  field("limits", &Step::limits);
+  field("cost", &Step::cost);
+  field("memory", &Step::memory);
+  field("concurrency", &Step::concurrency, ratio);
+  field("samples", &Step::samples);
+}
+
+constexpr void fields(Of<Action>, auto&& field) {
+  field("name", &Action::name);
+  field("after", &Action::after);
+  field("driver_before", &Action::driver_before);
+  field("planning", &Action::planning);
+  field("planning_growth", &Action::planning_growth, share);
+  field("external_wait", &Action::external_wait);
+  field("driver_after", &Action::driver_after);
+  field("settings", &Action::settings);
+  field("pool", &Action::pool);
+  field("steps", &Action::steps);
+}
+
+constexpr void fields(Of<ObservedRun>, auto&& field) {
+  field("slots", &ObservedRun::slots);
+  field("data_scale", &ObservedRun::data_scale, above_zero);
+  field("spark_time", &ObservedRun::spark_time);
+}
+
+constexpr void fields(Of<Workload>, auto&& field) {
+  field("name", &Workload::name);
+  field("evidence", &Workload::evidence);
+  field("partial", &Workload::partial);
+  field("assumptions", &Workload::assumptions);
+  field("warnings", &Workload::warnings);
+  field("baseline", &Workload::baseline);
+  field("runs", &Workload::runs);
+  field("sources", &Workload::sources);
+  field("limits", &Workload::limits);
+  field("actions", &Workload::actions);
+  field("driver_end", &Workload::driver_end);
+}
+
+}  // namespace gluesim::workload::saved

@@ -1,0 +1,38 @@
+#include "models/workload/scenario.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "models/base/files.h"
+#include "models/workload/saved_format.h"
+
+namespace gluesim::workload {
+
+bool is_scenario(const JsonNode& document) {
+  constexpr std::array keys = {"steps", "stages", "actions", "sources", "cluster", "scenario_version"};
+  return std::any_of(keys.begin(), keys.end(),
+                     [&document](const char* key) { return document.find(key).has_value(); });
+}
+
+Scenario parse_scenario(const JsonNode& document) {
+  JsonObject object(document);
+  if (const auto version = object.find("scenario_version")) {
+    const std::int64_t number = version->count(1, std::numeric_limits<int>::max());
+    if (number > saved::format_version) {
+      version->fail(
+          fmt::format("this is version {}, and this gluesim reads up to version {}; upgrade gluesim", number,
+                      saved::format_version));
+    }
+  }
+  for (const char* key : {"$schema", "description", "job", "runs_per_month", "expect"}) object.find(key);
+  return {.workload = saved::read_workload(object)};
+}
+
+Workload read_scenario(const std::filesystem::path& path) {
+  return parse_scenario(JsonNode::parse(read_text_file(path), path.string())).workload;
+}
+
+}  // namespace gluesim::workload
