@@ -42,6 +42,8 @@ inline Words words(Of<Count>) { return {"pinned", "shuffle_partitions", "default
 inline Words words(Of<Partitioning>) { return {"task_count", "file_scan", "shuffle_read", "cache_read"}; }
 inline Words words(Of<SinkKind>) { return {"files", "iceberg", "jdbc", "redshift", "dynamodb"}; }
 inline Words words(Of<Role>) { return {"work", "listing", "schema_inference", "sampling", "broadcast"}; }
+inline Words words(Of<Capacity>) { return {capacity_names.begin(), capacity_names.end()}; }
+inline Words words(Of<NeededBy>) { return {"one_process", "every_slot", "whole_cluster"}; }
 inline Words words(Of<Evidence>) {
   return {"event_log", "driver_log", "calibrated_scenario", "given_durations", "default_rates"};
 }
@@ -163,6 +165,7 @@ constexpr void fields(Of<Sink>, auto&& field) {
   field("kind", &Sink::kind);
   field("volume", &Sink::volume);
   field("files_per_task", &Sink::files_per_task, ratio);
+  field("files", &Sink::files, ratio);
   field("commit_per_file", &Sink::commit_per_file);
 }
 
@@ -183,6 +186,7 @@ constexpr void fields(Of<TaskCost>, auto&& field) {
   field("gc_share", &TaskCost::gc_share, share);
   field("spread", &TaskCost::spread, Bounds{0, 10});
   field("contention", &TaskCost::contention, exponent);
+  field("fetch_contention", &TaskCost::fetch_contention, exponent);
   field("growth", &TaskCost::growth, exponent);
 }
 
@@ -190,6 +194,9 @@ constexpr void fields(Of<MemoryDemand>, auto&& field) {
   field("spillable_per_byte", &MemoryDemand::spillable_per_byte, ratio);
   field("disk_per_spilled_byte", &MemoryDemand::disk_per_spilled_byte, ratio);
   field("unspillable_per_byte", &MemoryDemand::unspillable_per_byte, ratio);
+  field("spillable_factors", &MemoryDemand::spillable_factors, ratio);
+  field("largest_group", &MemoryDemand::largest_group);
+  field("group_in_python", &MemoryDemand::group_in_python);
   field("broadcast", &MemoryDemand::broadcast);
   field("result", &MemoryDemand::result);
   field("cached", &MemoryDemand::cached);
@@ -199,6 +206,16 @@ constexpr void fields(Of<MemoryDemand>, auto&& field) {
 constexpr void fields(Of<TaskSample>, auto&& field) {
   field("read", &TaskSample::read);
   field("factor", &TaskSample::factor, ratio);
+}
+
+constexpr void fields(Of<RecordedLayout>, auto&& field) {
+  field("tasks", &RecordedLayout::tasks);
+  field("largest_share", &RecordedLayout::largest_share, ratio);
+}
+
+constexpr void fields(Of<BroadcastJoin>, auto&& field) {
+  field("build", &BroadcastJoin::build);
+  field("estimate", &BroadcastJoin::estimate);
 }
 
 constexpr void fields(Of<Step>, auto&& field) {
@@ -214,6 +231,8 @@ constexpr void fields(Of<Step>, auto&& field) {
   field("partitioning", &Step::partitioning);
   field("coalesce", &Step::coalesce, at_least_one);
   field("rule_fits", &Step::rule_fits);
+  field("recorded_layout", &Step::recorded_layout);
+  field("broadcast_joins", &Step::broadcast_joins);
   field("read", &Step::read);
   field("shuffle_written", &Step::shuffle_written);
   field("shuffle_row_bytes", &Step::shuffle_row_bytes);
@@ -246,6 +265,19 @@ constexpr void fields(Of<ObservedRun>, auto&& field) {
   field("spark_time", &ObservedRun::spark_time);
 }
 
+constexpr void fields(Of<Shortage>, auto&& field) {
+  field("capacity", &Shortage::capacity);
+  field("need", &Shortage::need);
+  field("needed_by", &Shortage::needed_by);
+  field("where", &Shortage::where);
+}
+
+constexpr void fields(Of<CapacityEvidence>, auto&& field) {
+  field("discounts", &CapacityEvidence::discounts, share);
+  field("heap_per_slot", &CapacityEvidence::heap_per_slot, at_least_one);
+  field("shortage", &CapacityEvidence::shortage);
+}
+
 constexpr void fields(Of<Workload>, auto&& field) {
   field("name", &Workload::name);
   field("evidence", &Workload::evidence);
@@ -254,6 +286,7 @@ constexpr void fields(Of<Workload>, auto&& field) {
   field("warnings", &Workload::warnings);
   field("baseline", &Workload::baseline);
   field("runs", &Workload::runs);
+  field("capacity", &Workload::capacity);
   field("sources", &Workload::sources);
   field("limits", &Workload::limits);
   field("actions", &Workload::actions);

@@ -8,7 +8,7 @@ namespace gluesim::workload::saved {
 
 constexpr std::int64_t format_version = 1;
 constexpr Duration longest_time = std::chrono::hours(24 * 365);
-constexpr Bytes largest_size{1'000'000'000'000'000'000};
+constexpr Bytes largest_size{100'000'000'000'000'000};
 
 /// Reads the keys that to_scenario() writes, and checks that the parts refer to each other soundly.
 Workload read_workload(JsonObject& document);

@@ -9,6 +9,7 @@
 #include "models/base/quantities.h"
 #include "models/workload/saved_fields.h"
 #include "models/workload/saved_format.h"
+#include "models/workload/step_inputs.h"
 
 namespace gluesim::workload::saved {
 namespace {
@@ -63,6 +64,16 @@ struct Reader {
   template <class T>
   static void read(const JsonNode& node, std::map<std::string, T, std::less<>>& values, Bounds bounds) {
     for (const auto& [key, value] : node.members()) read(value, values[key], bounds);
+  }
+
+  template <class Enum, class T>
+  static void read(const JsonNode& node, std::map<Enum, T>& values, Bounds bounds) {
+    JsonObject object(node);
+    const Words keys = words(Of<Enum>{});
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      if (const auto value = object.find(keys[i])) read(*value, values[static_cast<Enum>(i)], bounds);
+    }
+    object.reject_other_keys();
   }
 
   template <class T>
@@ -142,9 +153,9 @@ class References {
     for (const StepId id : step.after) check_earlier(id, "after", node);
     for (const std::uint32_t limit : step.limits)
       check_position(limit, workload_.limits.size(), "limit", node);
-    if (const auto* scan = std::get_if<FileScan>(&step.partitioning)) check_source(scan->source, node);
-    if (const auto* count = std::get_if<TaskCount>(&step.partitioning); count && count->source) {
-      check_source(*count->source, node);
+    for (const BroadcastJoin& join : step.broadcast_joins) check_earlier(join.build, "build", node);
+    if (const auto source = source_of(step)) {
+      check_position(static_cast<std::size_t>(*source), workload_.sources.size(), "source", node);
     }
     if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) {
       check_earlier(cache->filled_by, "filled_by", node);
@@ -171,10 +182,6 @@ class References {
     if (seen_.contains(id)) return;
     node.fail(fmt::format(R"("{}" names step {}, but no step before this one has that id)", key,
                           static_cast<std::uint32_t>(id)));
-  }
-
-  void check_source(SourceId id, const JsonNode& node) const {
-    check_position(static_cast<std::size_t>(id), workload_.sources.size(), "source", node);
   }
 
   static void check_position(std::size_t position, std::size_t size, std::string_view noun,

@@ -92,10 +92,10 @@ struct Writer {
     return enclose(parts, '[', ']');
   }
 
-  template <class T>
-  static std::string write(const std::map<std::string, T, std::less<>>& values) {
+  template <class Key, class T, class Order>
+  static std::string write(const std::map<Key, T, Order>& values) {
     Parts parts;
-    for (const auto& [key, value] : values) parts.push_back(member(key, write(value)));
+    for (const auto& [key, value] : values) parts.push_back(write(key) + ": " + write(value));
     return enclose(parts, '{', '}');
   }
 

@@ -8,6 +8,7 @@
 
 #include "models/base/files.h"
 #include "models/workload/saved_format.h"
+#include "models/workload/written/script.h"
 
 namespace gluesim::workload {
 
@@ -28,7 +29,8 @@ Scenario parse_scenario(const JsonNode& document) {
     }
   }
   for (const char* key : {"$schema", "description", "job", "runs_per_month", "expect"}) object.find(key);
-  return {.workload = saved::read_workload(object)};
+  if (document.find("actions")) return {.workload = saved::read_workload(object)};
+  return written::compile(object);
 }
 
 Workload read_scenario(const std::filesystem::path& path) {

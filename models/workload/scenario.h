@@ -15,12 +15,18 @@ namespace gluesim::workload {
 struct BilledRun {
   Config config;              ///< Where it differs from the scenario's cluster, and its data scale.
   Duration execution_time{};  ///< Glue's ExecutionTime.
+  JsonNode place;
 };
 
 struct Scenario {
   Workload workload;  ///< Before calibration, which whatif::calibrate() does.
   std::vector<BilledRun> observed;
 };
+
+/// Among a written scenario's assumptions, until calibration replaces it.
+constexpr std::string_view default_rates_assumption =
+    "Task times come from default rates, not from a run of this job, so the range is wide. List real runs "
+    "under \"observed\", or give gluesim an event log, to narrow it.";
 
 /// Tells a scenario, even a faulty one, from other JSON.
 bool is_scenario(const JsonNode& document);
