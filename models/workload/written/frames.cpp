@@ -24,6 +24,8 @@ Flow Frames::compute(FrameId id) {
   planning_ =
       rates.seconds("query_planning_seconds") + rates.seconds("lineage_step_seconds") * at(id).lineage;
   planning_for_files_ = {};
+  if (planning_ > std::chrono::hours(24 * 7))
+    at(id).place.fail(R"(its lineage would take over a week to plan; add a "checkpoint")");
   Flow flow = flow_of(id, 0);
   const Seconds planning = planning_ + planning_for_files_;
   draft_.action.planning = checked_time(planning, at(id).place);

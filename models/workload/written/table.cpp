@@ -213,6 +213,11 @@ class TableReader {
     const bool multiline = has_lines && object_.flag("multiline");
     source_.splittable = format.splittable && !multiline;
     source_.dynamic_frame = source_.format != "iceberg" && object_.flag("dynamic_frame");
+    for (const char* key : {"bookmark", "group_files", "group_size"}) {
+      const auto option = object_.node().find(key);
+      if (option && !source_.dynamic_frame)
+        option->fail(R"(only a DynamicFrame has this; add "dynamic_frame": true)");
+    }
     source_.files = read_files(object_, source_.splittable);
     if (format.columnar) {
       const auto row_group = object_.find("row_group_size");
