@@ -118,7 +118,7 @@ struct Writer {
   static void add_members(const T& value, Parts& parts) {
     static_assert(!has_more_members<T>(std::make_index_sequence<field_count<T>()>{}),
                   "this struct has a member that its table in saved_fields.h lacks");
-    static const T defaults{};
+    const T defaults{};
     fields(Of<T>{}, [&](const char* key, auto field, Bounds = {}) {
       add_member(key, value.*field, is_row<T> ? nullptr : &(defaults.*field), parts);
     });
