@@ -13,7 +13,7 @@
 #include "models/recording/driver_log.h"
 #include "models/recording/log_lines.h"
 #include "models/recording/s3.h"
-#include "models/workload/scenario.h"
+#include "models/whatif/calibrate.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -82,8 +82,7 @@ Input read_text(ByteStream stream, const std::string& name, const glue::Catalogu
   if (scenario_like) {
     const JsonNode document = JsonNode::parse(read_whole(stream, name, largest_json), name);
     if (!workload::is_scenario(document)) refuse(name, "this JSON is no event log, run record or scenario");
-    static_cast<void>(catalogue);
-    return workload::parse_scenario(document).workload;
+    return calibrate(workload::parse_scenario(document), catalogue);
   }
   if (recording::looks_like_driver_log(start)) {
     return recording::parse_driver_log(read_whole(stream, name, largest_text), name);
