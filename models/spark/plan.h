@@ -30,8 +30,9 @@ struct PlannedStage {
   std::optional<std::uint32_t> action;
   /// The step as it was planned, in the Workload or in Plan::rewritten. Null for driver work.
   const workload::Step* step = nullptr;
-  double growth = 1;  ///< Of the step's input, over the Workload's.
-  Bytes spilled;      ///< To disk.
+  double growth = 1;            ///< Of the step's input, over the Workload's.
+  Bytes spilled;                ///< To disk.
+  bool recorded_tasks = false;  ///< Its tasks are the recorded ones, one for one.
 };
 
 /// The tasks that Spark would run on one cluster. It points into its Workload.

@@ -78,6 +78,7 @@ Settings with_properties(Settings settings, const workload::Properties& properti
 
 /// The keys that with_properties() reads.
 const std::vector<std::string>& modelled_keys();
+bool is_modelled(std::string_view name);
 
 /// The pairs of one `--conf`, in Glue's chained form too: `a=b --conf c=d`. Throws InputError.
 workload::Properties parse_conf(std::string_view text);

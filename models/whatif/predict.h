@@ -32,6 +32,7 @@ struct Range {
   Interval<Usd> cost;
   /// Every draw, in an order that all configurations share, so that two can be compared in pairs.
   std::vector<glue::Bill> draws;
+  std::vector<bool> failed;  ///< Beside the draws: it was aborted, or ran past its timeout.
 };
 
 /// The plan and its run, with the timeline. It points into the Workload.

@@ -188,6 +188,7 @@ struct Workload {
   std::vector<Action> actions;  ///< Each after those that it waits for.
   Duration driver_end{};        ///< From the last action's end to the application's.
   std::vector<ObservedRun> runs;
+  CapacityEvidence capacity;
   /// Set when the run failed or its log was cut off, and says how. Predictions then cover only a part.
   std::optional<std::string> partial;
   std::vector<std::string> assumptions;

@@ -1,0 +1,218 @@
+#include "models/spark/adaptive.h"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "models/spark/reducers.h"
+
+namespace gluesim::spark {
+namespace {
+
+using workload::ShuffleRead;
+
+/// AQE sees each block rounded up to a power of 1.1 (MapStatus.compressSize). This is the mean effect.
+constexpr double map_status_rounding = 1.049;
+
+double true_bytes(Bytes threshold) { return threshold.real() / map_status_rounding; }
+
+double median(std::vector<double> sizes) {
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::nth_element(sizes.begin(), middle, sizes.end());
+  return *middle;
+}
+
+/// ShufflePartitionsUtil.coalescePartitions, on one run of reducers that are not skewed.
+void coalesce(std::span<const double> sizes, double target, double least, Parts& parts) {
+  const std::size_t first = parts.size();
+  double run = 0;
+  const auto close = [&](bool into_previous) {
+    if (into_previous && parts.size() > first) {
+      parts.back().bytes += run;
+    } else if (run > 0) {
+      parts.push_back({run});
+    }
+    run = 0;
+  };
+  for (const double size : sizes) {
+    if (run > 0 && run + size > target) {
+      if (run >= least) {
+        close(false);
+      } else if (parts.size() > first && parts.back().bytes < size) {
+        close(true);
+      }
+    }
+    run += size;
+  }
+  close(run < least);
+}
+
+/// Cuts one reducer between its mappers (ShufflePartitionsUtil.splitSizeListByTargetSize).
+std::vector<double> split_by_mapper(double size, const MapOutput& output, double target) {
+  constexpr double merged_factor = 1.2;
+  constexpr double small_factor = 0.2;
+  std::vector<double> pieces;
+  double piece = 0;
+  const auto close = [&] {
+    if (!pieces.empty() && (pieces.back() + piece < merged_factor * target ||
+                            std::min(pieces.back(), piece) < small_factor * target)) {
+      pieces.back() += piece;
+    } else {
+      pieces.push_back(piece);
+    }
+    piece = 0;
+  };
+  for (const double written : output.mappers) {
+    const double block = size * written / output.bytes;
+    if (piece > 0 && piece + block > target) close();
+    piece += block;
+  }
+  close();
+  return pieces;
+}
+
+/// When a side's reducer counts as skewed, and the size of its pieces (OptimizeSkewedJoin).
+struct SkewRule {
+  double threshold = HUGE_VAL;
+  double target = 0;
+};
+
+SkewRule skew_rule(const std::vector<double>& sizes, const AdaptiveSettings& adaptive) {
+  const double floor = true_bytes(adaptive.skew_threshold);
+  if (*std::max_element(sizes.begin(), sizes.end()) <= floor) return {};
+  const double threshold = std::max(floor, adaptive.skew_factor * median(sizes));
+  double sum = 0;
+  double count = 0;
+  for (const double size : sizes) {
+    if (size > threshold) continue;
+    sum += size;
+    ++count;
+  }
+  return {threshold, std::max(true_bytes(adaptive.advisory_size), sum / std::max(1.0, count))};
+}
+
+Parts adaptive_parts(const ShuffleRead& read, const std::vector<MapOutput>& outputs,
+                     const std::vector<std::vector<double>>& sides, std::span<const double> totals,
+                     const Settings& settings) {
+  const AdaptiveSettings& adaptive = settings.adaptive;
+  double bytes = 0;
+  for (const MapOutput& output : outputs) bytes += output.bytes;
+  const double target = coalescing_target(bytes, settings);
+  Parts parts;
+  const auto add_run = [&](std::span<const double> run) {
+    if (adaptive.coalesce) return coalesce(run, target, true_bytes(adaptive.min_partition_size), parts);
+    for (const double size : run) parts.push_back({size});
+  };
+
+  std::size_t run_start = 0;
+  if (adaptive.skew_join && sides.size() == 2) {
+    SkewRule rules[2];
+    for (const int s : {0, 1}) {
+      if (read.sides[s].skew_can_split) rules[s] = skew_rule(sides[s], adaptive);
+    }
+    for (std::size_t i = 0; i < totals.size(); ++i) {
+      if (sides[0][i] <= rules[0].threshold && sides[1][i] <= rules[1].threshold) continue;
+      const auto pieces = [&](int s) {
+        const double size = sides[s][i];
+        return size > rules[s].threshold ? split_by_mapper(size, outputs[s], rules[s].target)
+                                         : std::vector{size};
+      };
+      add_run(totals.subspan(run_start, i - run_start));
+      run_start = i + 1;
+      const std::vector<double> lefts = pieces(0);
+      const std::vector<double> rights = pieces(1);
+      check_task_count(static_cast<double>(parts.size() + lefts.size() * rights.size()));
+      for (const double left : lefts) {
+        for (const double right : rights) parts.push_back({left + right});
+      }
+    }
+  }
+  add_run(totals.subspan(run_start));
+  if (parts.empty()) parts.emplace_back();
+  return parts;
+}
+
+/// Tasks read whole mappers or even parts of one (OptimizeShuffleWithLocalRead.getPartitionSpecs).
+Parts local_parts(const MapOutput& output, std::size_t wanted) {
+  const std::size_t for_each =
+      std::max<std::size_t>(1, wanted / std::max<std::size_t>(1, output.mappers.size()));
+  Parts parts;
+  for (const double written : output.mappers) {
+    parts.insert(parts.end(), for_each, Part{written / static_cast<double>(for_each), 0, 1});
+  }
+  return merged(std::move(parts), wanted);
+}
+
+/// The side that streams, if AQE finds the other small enough to broadcast once both are written.
+const MapOutput* streamed_side(const ShuffleRead& read, const std::vector<MapOutput>& outputs,
+                               const Settings& settings) {
+  if (read.local && !outputs.empty()) return &outputs.front();
+  if (outputs.size() != 2) return nullptr;
+  const double threshold =
+      settings.adaptive.broadcast_threshold.value_or(settings.broadcast_threshold).real();
+  for (const int s : {1, 0}) {
+    const double size = outputs[s].row_bytes;
+    if (read.sides[s].can_broadcast && size > 0 && size <= threshold) return &outputs[1 - s];
+  }
+  return nullptr;
+}
+
+/// A task fetches a block from each mapper that has a row for it.
+void count_blocks(Parts& parts, const std::vector<MapOutput>& outputs) {
+  const double bytes = total_bytes(parts);
+  if (bytes <= 0) return;
+  for (const MapOutput& output : outputs) {
+    const auto mappers = static_cast<double>(
+        std::count_if(output.mappers.begin(), output.mappers.end(), [](double size) { return size > 0; }));
+    for (Part& part : parts) part.blocks += std::min(mappers, output.records * part.bytes / bytes);
+  }
+}
+
+}  // namespace
+
+int reducer_count(const ShuffleRead& read, const Settings& settings) {
+  if (read.count == workload::Count::pinned) return std::max(1, read.partitions);
+  if (read.count == workload::Count::default_parallelism) return settings.default_parallelism;
+  const AdaptiveSettings& adaptive = settings.adaptive;
+  return adaptive.enabled && adaptive.coalesce
+             ? adaptive.initial_partitions.value_or(settings.shuffle_partitions)
+             : settings.shuffle_partitions;
+}
+
+double coalescing_target(double total_bytes, const Settings& settings) {
+  const AdaptiveSettings& adaptive = settings.adaptive;
+  const int least =
+      adaptive.min_partitions.value_or(adaptive.parallelism_first ? settings.default_parallelism : 1);
+  return std::max(true_bytes(adaptive.min_partition_size),
+                  std::min(true_bytes(adaptive.advisory_size), std::ceil(total_bytes / least)));
+}
+
+Parts shuffle_parts(const ShuffleRead& read, const std::vector<MapOutput>& outputs,
+                    const Settings& settings) {
+  const int reducers = reducer_count(read, settings);
+  check_task_count(reducers);
+  std::vector<std::vector<double>> sides;
+  std::vector<double> totals(reducers);
+  for (std::size_t s = 0; s < outputs.size(); ++s) {
+    const double bytes = outputs[s].bytes;
+    sides.push_back(read.balanced ? std::vector<double>(reducers, bytes / reducers)
+                                  : reducer_sizes(read.sides[s], bytes, reducers, read.partitions));
+    for (int i = 0; i < reducers; ++i) totals[i] += sides[s][i];
+  }
+
+  Parts parts;
+  if (settings.adaptive.enabled && read.adaptive) {
+    parts = adaptive_parts(read, outputs, sides, totals, settings);
+    const MapOutput* streamed = streamed_side(read, outputs, settings);
+    if (streamed != nullptr && settings.adaptive.local_read && !streamed->mappers.empty()) {
+      return local_parts(*streamed, parts.size());
+    }
+  } else {
+    parts.reserve(reducers);
+    for (const double size : totals) parts.push_back({size});
+  }
+  count_blocks(parts, outputs);
+  return parts;
+}
+
+}  // namespace gluesim::spark

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "models/spark/part.h"
+#include "models/spark/settings.h"
+#include "models/workload/partitioning.h"
+
+/// How a shuffle's reducers become tasks, with adaptive query execution or without.
+namespace gluesim::spark {
+
+/// What the mappers wrote for one side.
+struct MapOutput {
+  std::vector<double> mappers;  ///< Bytes. Empty mappers too.
+  double bytes = 0;
+  double records = 0;
+  double row_bytes = 0;  ///< Uncompressed. Zero when unknown.
+};
+
+int reducer_count(const workload::ShuffleRead& read, const Settings& settings);
+
+/// The size up to which AQE merges neighbouring reducers, in true bytes
+/// (ShufflePartitionsUtil.coalescePartitions).
+double coalescing_target(double total_bytes, const Settings& settings);
+
+/// `outputs` stands beside `read.sides`.
+Parts shuffle_parts(const workload::ShuffleRead& read, const std::vector<MapOutput>& outputs,
+                    const Settings& settings);
+
+}  // namespace gluesim::spark

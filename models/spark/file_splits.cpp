@@ -1,0 +1,178 @@
+#include "models/spark/file_splits.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gluesim::spark {
+namespace {
+
+using workload::FileGroup;
+using workload::Source;
+
+/// Splits that are alike.
+struct Pieces {
+  std::int64_t length = 0;
+  double data = 0;  ///< The bytes of the row groups that each holds.
+  std::int64_t count = 0;
+};
+
+/// The bytes of the row groups whose middle lies before `offset` (ParquetMetadataConverter).
+double data_before(std::int64_t offset, Bytes file_size, std::optional<Bytes> row_group_size) {
+  if (offset >= file_size.count()) return file_size.real();
+  const auto position = static_cast<double>(offset);
+  if (!row_group_size || row_group_size->count() <= 0) return position;
+  const double group = row_group_size->real();
+  const double whole_groups = std::floor(file_size.real() / group) * group;
+  if (position > (whole_groups + file_size.real()) / 2) return file_size.real();
+  return std::min(whole_groups, std::ceil(position / group - 0.5) * group);
+}
+
+/// Cuts files every `split` bytes, while more than `slop` splits remain.
+std::vector<Pieces> cut(const Source& source, Bytes split, double slop) {
+  if (source.splittable) check_task_count(source.total_size() / split);
+  std::vector<Pieces> pieces;
+  pieces.reserve(source.files.size());
+  for (const FileGroup& group : source.files) {
+    if (group.count <= 0) continue;
+    std::int64_t offset = 0;
+    double before = 0;
+    const auto take = [&](std::int64_t length) {
+      offset += length;
+      const double until = data_before(offset, group.size, source.row_group_size);
+      pieces.push_back({length, until - before, group.count});
+      before = until;
+    };
+    while (source.splittable && static_cast<double>(group.size.count() - offset) > slop * split.real()) {
+      take(split.count());
+    }
+    take(group.size.count() - offset);
+  }
+  return pieces;
+}
+
+/// Calls `visit(pieces, count)` in file order: a group's files each give their splits in turn.
+template <class Visit>
+void in_file_order(const std::vector<Pieces>& pieces, Visit visit) {
+  for (std::size_t first = 0, last = 0; first < pieces.size(); first = last) {
+    while (last < pieces.size() && pieces[last].length == pieces[first].length &&
+           pieces[last].count == pieces[first].count) {
+      ++last;
+    }
+    if (last - first == 1) {
+      visit(pieces[first], pieces[first].count);
+      continue;
+    }
+    for (std::int64_t file = 0; file < pieces[first].count; ++file) {
+      for (std::size_t i = first; i < last; ++i) visit(pieces[i], 1);
+    }
+  }
+}
+
+/// Next fit, as in FilePartition.getFilePartitions. Like pieces go in together, so that the time follows
+/// the tasks and not the files.
+Parts pack(const std::vector<Pieces>& pieces, Bytes limit, Bytes open_cost) {
+  Parts parts;
+  std::int64_t filled = 0;
+  in_file_order(pieces, [&](const Pieces& piece, std::int64_t count) {
+    const std::int64_t padded = std::max<std::int64_t>(1, piece.length + open_cost.count());
+    while (count > 0) {
+      if (parts.empty() || filled + piece.length > limit.count()) {
+        check_task_count(static_cast<double>(parts.size() + 1));
+        parts.emplace_back();
+        filled = 0;
+      }
+      const std::int64_t room = std::max<std::int64_t>(0, limit.count() - filled - piece.length);
+      const std::int64_t taken = std::min(count, room / padded + 1);
+      parts.back() += {piece.data * static_cast<double>(taken), static_cast<double>(taken)};
+      filled += taken * padded;
+      count -= taken;
+    }
+  });
+  return parts;
+}
+
+Parts packed_parts(const Source& source, const Settings& settings) {
+  const ScanSettings& scan = settings.scan;
+  const Bytes split = max_split_size(source.total_size(), source.file_count(), settings);
+  std::vector<Pieces> pieces = cut(source, split, 1);
+  std::stable_sort(pieces.begin(), pieces.end(),
+                   [](const Pieces& a, const Pieces& b) { return a.length > b.length; });
+  Parts parts = pack(pieces, split, scan.open_cost);
+  if (!scan.max_partitions || std::ssize(parts) <= *scan.max_partitions) return parts;
+  double padded = 0;
+  for (const Pieces& piece : pieces) {
+    padded += (static_cast<double>(piece.length) + scan.open_cost.real()) * static_cast<double>(piece.count);
+  }
+  return pack(pieces, Bytes::nearest(std::ceil(padded / *scan.max_partitions)), scan.open_cost);
+}
+
+/// One task for each split (FileInputFormat.getSplits).
+Parts fixed_parts(const Source& source, Bytes split) {
+  constexpr double split_slop = 1.1;
+  check_task_count(static_cast<double>(source.file_count()));
+  Parts parts;
+  for (const Pieces& piece : cut(source, split, split_slop)) {
+    parts.insert(parts.end(), static_cast<std::size_t>(piece.count), Part{piece.data, 1});
+  }
+  return parts;
+}
+
+/// AWS says that the default group size follows the input's size and the cluster's cores, and gives no
+/// formula. Assumed: one group for each core, up to the size of a DynamicFrame's split.
+Parts grouped_parts(const Source& source, std::optional<Bytes> group_size, Bytes split, int cores) {
+  const double even = std::ceil(source.total_size().real() / cores);
+  const Bytes limit = group_size.value_or(std::clamp(Bytes::nearest(even), Bytes(1), split));
+  Parts parts = pack(cut(source, std::max(limit, split), 1), limit, Bytes(0));
+  return group_size || limit == split ? parts : merged(std::move(parts), cores);
+}
+
+}  // namespace
+
+Bytes max_split_size(Bytes total_size, std::int64_t file_count, const Settings& settings) {
+  const ScanSettings& scan = settings.scan;
+  const double padded = total_size.real() + scan.open_cost.real() * static_cast<double>(file_count);
+  const double for_each_core =
+      std::floor(padded / scan.min_partitions.value_or(settings.default_parallelism));
+  return Bytes::nearest(
+      std::min(scan.max_partition_size.real(), std::max({1.0, scan.open_cost.real(), for_each_core})));
+}
+
+Parts scan_parts(const Source& source, const workload::FileScan& scan, const Settings& settings) {
+  // AWS Prescriptive Guidance, "Parallelize tasks": one task for each 64 MB of a larger object.
+  constexpr Bytes dynamic_frame_split = mib(64);
+  const auto given = scan.split_size ? std::optional(std::max(*scan.split_size, Bytes(1))) : std::nullopt;
+  switch (scan.splitting) {
+    case workload::Splitting::packed:
+      return packed_parts(source, settings);
+    case workload::Splitting::fixed_splits:
+      return fixed_parts(source, given.value_or(dynamic_frame_split));
+    case workload::Splitting::grouped:
+      return grouped_parts(source, given, dynamic_frame_split, settings.default_parallelism);
+  }
+  return {};
+}
+
+Source scaled(const Source& source, double scale) {
+  Source grown = source;
+  const auto files = static_cast<double>(source.file_count());
+  if (files > 1) {
+    // Files are drawn evenly from the sizes that are there.
+    const double ratio = std::max(1.0, std::round(files * scale)) / files;
+    std::int64_t seen = 0;
+    std::int64_t made = 0;
+    for (FileGroup& group : grown.files) {
+      seen += group.count;
+      group.count = std::llround(static_cast<double>(seen) * ratio) - made;
+      made += group.count;
+    }
+    std::erase_if(grown.files, [](const FileGroup& group) { return group.count == 0; });
+  }
+  if (grown.total_size() > Bytes(0)) {
+    const double rest = scale * (source.total_size() / grown.total_size());
+    for (FileGroup& group : grown.files) group.size = group.size * rest;
+    if (files > 1 && grown.row_group_size) grown.row_group_size = *grown.row_group_size * rest;
+  }
+  return grown;
+}
+
+}  // namespace gluesim::spark

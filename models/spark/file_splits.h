@@ -1,0 +1,18 @@
+#pragma once
+
+#include "models/spark/part.h"
+#include "models/spark/settings.h"
+#include "models/workload/partitioning.h"
+
+/// How a scan's files become tasks. A part's bytes are those of the files, before column pruning.
+namespace gluesim::spark {
+
+/// Largest file split that Spark plans for a scan (FilePartition.maxSplitBytes).
+Bytes max_split_size(Bytes total_size, std::int64_t file_count, const Settings& settings);
+
+Parts scan_parts(const workload::Source& source, const workload::FileScan& scan, const Settings& settings);
+
+/// The same source with `scale` times the data: more files of the same sizes, or a larger single file.
+workload::Source scaled(const workload::Source& source, double scale);
+
+}  // namespace gluesim::spark

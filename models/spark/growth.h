@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "models/workload/workload.h"
+
+namespace gluesim::spark {
+
+/// How much of each source there is, over the Workload's own amount. Throws InputError for a scale
+/// past the limit or a name that no source has.
+std::vector<double> source_scales(const workload::Workload& workload, const workload::Config& config);
+
+/// Which sources grew and which stayed.
+std::string describe_growth(const workload::Workload& workload, const std::vector<double>& scales,
+                            double data_scale);
+
+}  // namespace gluesim::spark

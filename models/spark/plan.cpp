@@ -1,0 +1,205 @@
+#include "models/spark/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "models/base/error.h"
+#include "models/base/text.h"
+#include "models/spark/growth.h"
+#include "models/spark/join_strategy.h"
+#include "models/spark/task_time.h"
+#include "models/workload/step_inputs.h"
+
+namespace gluesim::spark {
+namespace {
+
+using namespace workload;
+
+void sort_unique(std::vector<sim::StageIndex>& stages) {
+  std::sort(stages.begin(), stages.end());
+  stages.erase(std::unique(stages.begin(), stages.end()), stages.end());
+}
+
+class GraphBuilder {
+ public:
+  GraphBuilder(const Workload& workload, const std::vector<double>& scales, const Crowd& crowd, Plan& plan)
+      : workload_(workload),
+        scales_(scales),
+        crowd_(crowd),
+        plan_(plan),
+        planner_(workload.sources, scales) {}
+
+  void add_action(const Action& action, const Settings& settings) {
+    action_ = static_cast<std::uint32_t>(action_ends_.size());
+    std::vector<sim::StageIndex> before;
+    for (const std::uint32_t earlier : action.after) before.push_back(action_ends_.at(earlier));
+    sim::StageIndex start = add_driver(StageKind::driver_work, std::move(before), action.driver_before);
+    if (action.planning > Duration::zero())
+      start = add_driver(StageKind::planning, {start}, planning_time(action));
+    if (action.external_wait > Duration::zero())
+      start = add_driver(StageKind::external_wait, {start}, action.external_wait);
+
+    std::vector<sim::StageIndex> all{start};
+    std::map<std::uint32_t, std::uint32_t> jobs;
+    Seconds commit{};
+    for (const Step& step : action.steps) {
+      sim::Stage& stage = add_step(step, start, settings);
+      stage.job = jobs.try_emplace(step.job, job_count_ + jobs.size()).first->second;
+      stage.pool = pool_of(action);
+      all.push_back(stage_of_.at(step.id));
+      for (std::size_t i = stage.first_task; step.sink && i < plan_.sizes.size(); ++i) {
+        commit += step.sink->commit_per_file * plan_.sizes[i].output_files;
+      }
+    }
+    job_count_ += static_cast<std::uint32_t>(jobs.size());
+    action_ends_.push_back(
+        add_driver(StageKind::commit, std::move(all), action.driver_after + from_seconds(commit.count())));
+  }
+
+  void finish() {
+    action_.reset();
+    const sim::StageIndex end = add_driver(StageKind::driver_work, action_ends_, workload_.driver_end);
+    // Shuffle files and cached blocks hold their executors until the driver's garbage collector drops
+    // them (ContextCleaner), which a batch job rarely lives to see.
+    for (const sim::StageIndex holder : holders_) plan_.graph.stages[holder].output_needed_until = end;
+    if (pools_.size() > 1) plan_.graph.pools.resize(pools_.size());
+  }
+
+ private:
+  sim::StageIndex add(sim::Stage stage, const PlannedStage& planned) {
+    sort_unique(stage.after);
+    sort_unique(stage.shuffle_parents);
+    plan_.graph.stages.push_back(std::move(stage));
+    plan_.stages.push_back(planned);
+    return static_cast<sim::StageIndex>(plan_.stages.size() - 1);
+  }
+
+  sim::TaskIndex next_task() const { return static_cast<sim::TaskIndex>(plan_.sizes.size()); }
+
+  sim::StageIndex add_driver(StageKind kind, std::vector<sim::StageIndex> after, Duration work) {
+    return add({.after = std::move(after), .driver_work = work, .first_task = next_task()}, {kind, action_});
+  }
+
+  sim::Stage& add_step(const Step& step, sim::StageIndex start, const Settings& settings) {
+    const StepTasks tasks = planner_.add(step, settings);
+    check_task_count(static_cast<double>(plan_.sizes.size() + tasks.sizes.size()));
+    sim::Stage stage{.after = {start},
+                     .driver_work = step.driver_before,
+                     .first_task = next_task(),
+                     .task_count = static_cast<sim::TaskIndex>(tasks.sizes.size()),
+                     .warmup = from_seconds(step.cost.warmup.count()),
+                     .cpu_share = step.cost.cpu_share};
+    for (const StepId id : shuffle_writers(step)) stage.shuffle_parents.push_back(stage_of_.at(id));
+    stage.after.insert(stage.after.end(), stage.shuffle_parents.begin(), stage.shuffle_parents.end());
+    for (const StepId id : step.after) stage.after.push_back(stage_of_.at(id));
+    holders_.insert(holders_.end(), stage.shuffle_parents.begin(), stage.shuffle_parents.end());
+    if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) {
+      stage.after.push_back(stage_of_.at(cache->filled_by));
+      holders_.push_back(stage.after.back());
+    }
+    append_task_times(step, tasks, crowd_, plan_.graph.durations);
+    plan_.sizes.insert(plan_.sizes.end(), tasks.sizes.begin(), tasks.sizes.end());
+    const sim::StageIndex index = add(std::move(stage), {StageKind::tasks, action_, &step, tasks.growth});
+    plan_.stages.back().recorded_tasks = tasks.recorded;
+    if (step.memory.cached > Bytes(0)) holders_.push_back(index);
+    stage_of_[step.id] = index;
+    return plan_.graph.stages.back();
+  }
+
+  Duration planning_time(const Action& action) const {
+    double files = 0;
+    double grown = 0;
+    for (const Step& step : action.steps) {
+      const auto source = source_of(step);
+      if (!source || action.planning_growth == 0) continue;
+      const auto position = static_cast<std::size_t>(*source);
+      const auto count = static_cast<double>(workload_.sources[position].file_count());
+      files += count;
+      grown += count * scales_[position];
+    }
+    const double more = files > 0 ? grown / files - 1 : 0;
+    return from_seconds(to_seconds(action.planning) * (1 + action.planning_growth * more));
+  }
+
+  std::uint32_t pool_of(const Action& action) {
+    if (!plan_.settings.fair_scheduling) return 0;
+    return pools_.try_emplace(action.pool, pools_.size()).first->second;
+  }
+
+  const Workload& workload_;
+  const std::vector<double>& scales_;
+  Crowd crowd_;
+  Plan& plan_;
+  StepPlanner planner_;
+  std::optional<std::uint32_t> action_;
+  std::uint32_t job_count_ = 0;
+  std::vector<sim::StageIndex> action_ends_;
+  std::vector<sim::StageIndex> holders_;
+  std::unordered_map<StepId, sim::StageIndex> stage_of_;
+  std::map<std::string, std::uint32_t> pools_;
+};
+
+void review_conf(const Workload& workload, const Properties& conf, Plan& plan) {
+  for (const auto& setting : conf) {
+    const std::string& key = setting.first;
+    if (key == "spark.executor.cores") continue;  // It shapes the Hardware.
+    if (!is_modelled(key)) {
+      plan.warnings.push_back(fmt::format("The model does not use {}, so it changes nothing here{}", key,
+                                          did_you_mean(key, modelled_keys())));
+      continue;
+    }
+    for (const Action& action : workload.actions) {
+      const auto pinned = action.settings.find(key);
+      if (pinned == action.settings.end() || pinned->second == setting.second) continue;
+      plan.warnings.push_back(fmt::format(
+          "The script sets {} to {}, which wins over --conf on Glue: make this change in the script.", key,
+          pinned->second));
+      break;
+    }
+  }
+}
+
+}  // namespace
+
+Plan plan(const Workload& workload, const Hardware& hardware, const Config& config) {
+  Plan plan;
+  const Settings at_start = with_properties(default_settings(hardware), workload.baseline.config.conf);
+  plan.settings = with_properties(at_start, config.conf);
+  plan.slots_per_executor = hardware.cores / plan.settings.task_cpus;
+  if (plan.slots_per_executor == 0) {
+    throw InputError(
+        fmt::format("spark.task.cpus={} is more than an executor's {} cores, so no task could run",
+                    plan.settings.task_cpus, hardware.cores));
+  }
+  review_conf(workload, config.conf, plan);
+  std::vector<Settings> settings;
+  settings.reserve(workload.actions.size());
+  for (const Action& action : workload.actions) {
+    settings.push_back(action.settings.empty()
+                           ? plan.settings
+                           : with_properties(with_properties(at_start, action.settings), config.conf));
+  }
+
+  const std::vector<double> scales = source_scales(workload, config);
+  if (config.data_scale.value_or(1) != 1) {
+    plan.assumptions.push_back(describe_growth(workload, scales, *config.data_scale));
+  }
+  if (auto rejoined = choose_joins(workload, settings, scales)) {
+    plan.assumptions.insert(plan.assumptions.end(), rejoined->changes.begin(), rejoined->changes.end());
+    plan.rewritten = std::make_shared<const Workload>(std::move(rejoined->workload));
+  }
+  const Workload& planned = plan.rewritten ? *plan.rewritten : workload;
+
+  const auto executors = static_cast<double>(hardware.executors);
+  const int recorded_workers = workload.baseline.config.workers.value_or(hardware.executors + 1);
+  GraphBuilder builder(planned, scales,
+                       {executors * plan.slots_per_executor, executors, recorded_workers - 1.0}, plan);
+  for (std::size_t a = 0; a < planned.actions.size(); ++a)
+    builder.add_action(planned.actions[a], settings[a]);
+  builder.finish();
+  return plan;
+}
+
+}  // namespace gluesim::spark

@@ -1,0 +1,206 @@
+#include "models/spark/step_planner.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "models/spark/file_splits.h"
+
+namespace gluesim::spark {
+namespace {
+
+using namespace workload;
+
+double sampled_bytes(const Step& step) {
+  double total = 0;
+  for (const TaskSample& sample : step.samples) total += sample.read.real();
+  return total;
+}
+
+bool is_recorded_layout(const Step& step, const Parts& parts) {
+  if (!step.recorded_layout || step.samples.empty()) return false;
+  const RecordedLayout now = summarise(parts);
+  constexpr double tolerance = 0.02;
+  return now.tasks == step.recorded_layout->tasks &&
+         std::abs(now.largest_share - step.recorded_layout->largest_share) <= tolerance * now.largest_share;
+}
+
+/// `count` tasks with the samples' sizes, round and round. A log does not give each task's files and
+/// blocks, so those come from the rule.
+Parts sampled_parts(const Step& step, const Parts& by_rule, std::size_t count) {
+  Part mean;
+  for (const Part& part : by_rule) mean += part;
+  Parts parts(count, {0, mean.files / static_cast<double>(count), mean.blocks / static_cast<double>(count)});
+  if (by_rule.size() == count && step.rule_fits) parts = by_rule;
+  for (std::size_t i = 0; i < count; ++i) parts[i].bytes = step.samples[i % step.samples.size()].read.real();
+  return parts;
+}
+
+std::size_t grown_count(std::size_t count, double growth) {
+  const double grown = std::max(1.0, std::round(static_cast<double>(count) * growth));
+  check_task_count(grown);
+  return static_cast<std::size_t>(grown);
+}
+
+/// The share of `keys` that appears among `rows`.
+double keys_seen(double rows, double keys) { return -std::expm1(-rows / keys); }
+
+void write_output(const Sink& sink, double growth, const std::vector<double>& shares,
+                  std::vector<TaskSize>& sizes) {
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    sizes[i].output = sink.volume.bytes.real() * growth * shares[i];
+    // A task with no rows writes no file.
+    sizes[i].output_files = sink.files ? *sink.files * shares[i] : shares[i] > 0 ? sink.files_per_task : 0;
+  }
+}
+
+}  // namespace
+
+RecordedLayout summarise(const Parts& parts) {
+  double largest = 0;
+  for (const Part& part : parts) largest = std::max(largest, part.bytes);
+  return {std::ssize(parts), largest > 0 ? largest / total_bytes(parts) : 0};
+}
+
+double StepPlanner::scale_of(SourceId source) const {
+  const auto position = static_cast<std::size_t>(source);
+  return position < scales_.size() ? scales_[position] : 1;
+}
+
+StepPlanner::Growth StepPlanner::growth_of(const Step& step) const {
+  double growth = 1;
+  if (const auto* scan = std::get_if<FileScan>(&step.partitioning)) {
+    growth = scale_of(scan->source);
+  } else if (const auto* tasks = std::get_if<TaskCount>(&step.partitioning)) {
+    if (tasks->source) growth = scale_of(*tasks->source);
+  } else if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) {
+    growth = emitted_growth(cache->filled_by);
+  } else {
+    double now = 0;
+    double before = 0;
+    double emitted = 0;  // A join's rows follow the side that grew most, and a union's follow the sum.
+    double shrunk = 1;
+    for (const ShuffleSide& side : std::get<ShuffleRead>(step.partitioning).sides) {
+      double rows = 0;
+      double weight = 0;
+      for (const StepId id : side.writers) {
+        const Output& writer = outputs_.at(id);
+        now += writer.shuffle.bytes;
+        before += writer.workload_bytes;
+        rows += (writer.workload_bytes + 1) * (step.aggregates ? writer.key_growth : writer.emitted_growth);
+        weight += writer.workload_bytes + 1;
+      }
+      if (weight == 0) continue;
+      emitted = std::max(emitted, rows / weight);
+      shrunk = std::min(shrunk, rows / weight);
+    }
+    emitted = emitted > 1 ? emitted : shrunk;
+    return {before > 0 ? now / before : emitted, emitted};
+  }
+  return {growth, growth};
+}
+
+Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const {
+  if (const auto* scan = std::get_if<FileScan>(&step.partitioning)) {
+    const Source& source = sources_.at(static_cast<std::size_t>(scan->source));
+    const double scale = scale_of(scan->source);
+    return scale == 1 ? scan_parts(source, *scan, settings)
+                      : scan_parts(scaled(source, scale), *scan, settings);
+  }
+  if (const auto* read = std::get_if<ShuffleRead>(&step.partitioning)) {
+    std::vector<MapOutput> sides(read->sides.size());
+    for (std::size_t s = 0; s < sides.size(); ++s) {
+      for (const StepId id : read->sides[s].writers) {
+        const MapOutput& written = outputs_.at(id).shuffle;
+        sides[s].mappers.insert(sides[s].mappers.end(), written.mappers.begin(), written.mappers.end());
+        sides[s].bytes += written.bytes;
+        sides[s].records += written.records;
+        sides[s].row_bytes += written.row_bytes;
+      }
+    }
+    return shuffle_parts(*read, sides, settings);
+  }
+  if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) {
+    Parts parts;
+    for (const double share : outputs_.at(cache->filled_by).shares) parts.push_back({share});
+    return parts;
+  }
+  const auto& tasks = std::get<TaskCount>(step.partitioning);
+  std::size_t count = tasks.count == Count::pinned                ? tasks.tasks
+                      : tasks.count == Count::default_parallelism ? settings.default_parallelism
+                                                                  : settings.shuffle_partitions;
+  count = grown_count(count, tasks.grows_in_number ? growth_of(step).input : 1);
+  // Spark lists in at most spark.sql.sources.parallelPartitionDiscovery.parallelism tasks.
+  constexpr std::size_t most_listing_tasks = 10'000;
+  if (step.role == Role::listing) count = std::min(count, most_listing_tasks);
+  const bool sampled = tasks.count == Count::pinned && !step.samples.empty();
+  return sampled ? sampled_parts(step, {}, count) : Parts(count, {1});
+}
+
+Parts StepPlanner::lay_out(const Step& step, const Settings& settings) const {
+  Parts parts = rule_parts(step, settings);
+  return step.coalesce ? merged(std::move(parts), std::max(1, *step.coalesce)) : parts;
+}
+
+StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
+  const Growth growth = growth_of(step);
+  Parts parts = lay_out(step, settings);
+  StepTasks tasks{.growth = growth.input};
+  double bytes = step.read.bytes.real() * growth.input;
+  if (!step.samples.empty() && (!step.rule_fits || is_recorded_layout(step, parts))) {
+    const bool more_files =
+        !step.rule_fits && std::holds_alternative<FileScan>(step.partitioning) && !step.coalesce;
+    parts = sampled_parts(step, parts, grown_count(step.samples.size(), more_files ? growth.input : 1));
+    tasks.recorded = parts.size() == step.samples.size();
+  } else if (std::holds_alternative<ShuffleRead>(step.partitioning)) {
+    bytes = total_bytes(parts);  // A skew join reads its other side more than once.
+  }
+  const double records =
+      step.read.records * (step.read.bytes > Bytes(0) ? bytes / step.read.bytes.real() : growth.input);
+
+  Output& output = outputs_[step.id];
+  output = {.emitted_growth = growth.emitted, .key_growth = growth.emitted};
+  const double weight = total_bytes(parts);
+  output.shares.reserve(parts.size());
+  tasks.sizes.reserve(parts.size());
+  for (const Part& part : parts) {
+    const double share = weight > 0 ? part.bytes / weight : 1 / static_cast<double>(parts.size());
+    output.shares.push_back(share);
+    tasks.sizes.push_back({bytes * share, records * share, part.files, part.blocks});
+  }
+  write_shuffle(step, growth.emitted, tasks.sizes, output);
+  if (step.sink) write_output(*step.sink, growth.emitted, output.shares, tasks.sizes);
+  return tasks;
+}
+
+void StepPlanner::write_shuffle(const Step& step, double growth, std::vector<TaskSize>& sizes,
+                                Output& output) const {
+  const Volume& written = step.shuffle_written;
+  output.workload_bytes = written.bytes.real();
+  MapOutput& shuffle = output.shuffle;
+  shuffle.mappers = output.shares;  // As multiples of what the Workload says, until the loop below.
+  const double rows = step.samples.empty() ? written.records : step.read.records;
+  if (step.combine_keys && *step.combine_keys > 0 && rows > 0) {
+    const double keys = *step.combine_keys;
+    const double sampled = sampled_bytes(step);
+    double before = step.samples.empty() ? rows / keys : 0;
+    for (const TaskSample& sample : step.samples) {
+      const double share =
+          sampled > 0 ? sample.read.real() / sampled : 1 / static_cast<double>(step.samples.size());
+      before += keys_seen(rows * share, keys);
+    }
+    for (double& part : shuffle.mappers) part = keys_seen(rows * growth * part, keys) / before;
+    output.key_growth = keys_seen(rows * growth, keys) / keys_seen(rows, keys);
+  } else {
+    for (double& part : shuffle.mappers) part *= growth;
+  }
+  double total = 0;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    total += shuffle.mappers[i];
+    sizes[i].shuffle_written = shuffle.mappers[i] *= written.bytes.real();
+  }
+  shuffle.bytes = written.bytes.real() * total;
+  shuffle.records = written.records * total;
+  shuffle.row_bytes = step.shuffle_row_bytes.real() * total;
+}
+
+}  // namespace gluesim::spark

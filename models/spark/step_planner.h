@@ -1,0 +1,59 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "models/spark/adaptive.h"
+#include "models/spark/plan.h"
+
+namespace gluesim::spark {
+
+struct StepTasks {
+  std::vector<TaskSize> sizes;
+  double growth = 1;      ///< Of the step's input.
+  bool recorded = false;  ///< The tasks are the step's samples, one for one.
+};
+
+/// Carries sizes from step to step. Sizes never depend on timing, so this is all that AQE needs.
+class StepPlanner {
+ public:
+  /// Sources without a scale keep their size. Both vectors must outlive the planner.
+  StepPlanner(const std::vector<workload::Source>& sources, const std::vector<double>& scales)
+      : sources_(sources), scales_(scales) {}
+
+  /// What the step's rule gives, after the steps that it reads were added.
+  Parts lay_out(const workload::Step& step, const Settings& settings) const;
+
+  /// The step's tasks. Its output is kept for the steps that read it.
+  StepTasks add(const workload::Step& step, const Settings& settings);
+
+  /// How the rows that the step emits grow.
+  double emitted_growth(workload::StepId step) const { return outputs_.at(step).emitted_growth; }
+
+ private:
+  struct Output {
+    std::vector<double> shares;  ///< Each task's, of the input.
+    MapOutput shuffle;
+    double workload_bytes = 0;  ///< What the Workload says that it shuffles.
+    double emitted_growth = 1;
+    double key_growth = 1;  ///< Of the distinct keys that it shuffles.
+  };
+  struct Growth {
+    double input = 1;
+    double emitted = 1;
+  };
+
+  double scale_of(workload::SourceId source) const;
+  Growth growth_of(const workload::Step& step) const;
+  Parts rule_parts(const workload::Step& step, const Settings& settings) const;
+  void write_shuffle(const workload::Step& step, double growth, std::vector<TaskSize>& sizes,
+                     Output& output) const;
+
+  const std::vector<workload::Source>& sources_;
+  const std::vector<double>& scales_;
+  std::unordered_map<workload::StepId, Output> outputs_;
+};
+
+workload::RecordedLayout summarise(const Parts& parts);
+
+}  // namespace gluesim::spark
