@@ -28,17 +28,23 @@ bool strip_ending(std::string_view& word, std::string_view ending) {
 }
 
 bool names_a_secret(std::string_view word) {
-  for (const std::string_view ending : {"password", "passwd", "passphrase", "pwd", "secret", "token",
-                                        "credential", "credentials", "signature", "authorization"}) {
-    if (strip_ending(word, ending)) return true;
-  }
-  if (strip_ending(word, "pass") || strip_ending(word, "sig")) return word.size() <= 2;
-  strip_ending(word, "id");
-  if (!strip_ending(word, "key")) return false;
-  for (const std::string_view kind : {"api", "access", "secret", "private", "account", "encryption"}) {
-    if (strip_ending(word, kind)) return true;
-  }
-  return false;
+  static constexpr std::string_view secrets[] = {"password",  "passwd",       "passphrase", "pwd",
+                                                 "secret",    "token",        "credential", "credentials",
+                                                 "signature", "authorization"};
+  static constexpr std::string_view keys[] = {"api", "access", "secret", "private", "account", "encryption"};
+  const auto ends_it = [&](std::string_view ending) { return strip_ending(word, ending); };
+  if (std::any_of(std::begin(secrets), std::end(secrets), ends_it)) return true;
+  if (ends_it("pass") || ends_it("sig")) return word.size() <= 2;
+  ends_it("id");
+  return ends_it("key") && std::any_of(std::begin(keys), std::end(keys), ends_it);
+}
+
+/// Rules out most words cheaply, since all the text of a log's plans passes through here.
+bool may_have_value(std::string_view word, std::string_view rest) {
+  if (word.size() < 3 || rest.size() < 2) return false;
+  if (rest[0] == ' ' && word.starts_with("--")) return true;
+  const char next = rest[0] == ' ' ? rest[1] : rest[0];
+  return next == '=' || next == ':' || next == '-' || next == ' ' || next == '\\' || is_quote(next);
 }
 
 /// The value that follows a key: k=v, "k": "v", k -> v, ("k", "v"), K 'v', and --k v for a flag.
@@ -109,7 +115,7 @@ std::string redact(std::string_view text) {
     std::optional<Span> secret;
     if (is_access_key_id(word)) {
       secret = Span{begin, at};
-    } else if (names_a_secret(word)) {
+    } else if (may_have_value(word, text.substr(at)) && names_a_secret(word)) {
       secret = value_after(text, at, word.starts_with("--"));
     } else if (at < text.size() && text[at] == ':') {
       secret = password_in_url(text, word, at);

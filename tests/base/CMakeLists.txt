@@ -1,0 +1,1 @@
+gluesim_test(base gluesim_base gluesim_test_files)

@@ -1,0 +1,1 @@
+gluesim_test(glue gluesim_glue gluesim_test_files)
