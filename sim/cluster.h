@@ -38,6 +38,10 @@ struct Failures {
   std::uint32_t max_task_failures = 4;  ///< This many of one task abort the application.
   std::uint32_t restarts = 0;           ///< How often an aborted application starts again from nothing.
   Duration restart_delay{};
+  double executor_losses_per_second = 0;  ///< For each executor that has no time set to leave.
+  Time losses_until{};                    ///< So that a task longer than any executor's life still ends.
+  Duration replacement_delay{};           ///< Under allocation, its own rules replace an executor.
+  std::uint64_t seed = 0;                 ///< Mixed with RunOptions::seed.
 };
 
 struct Cluster {

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 
 #include "sim/draw.h"
 #include "sim/simulation.h"
@@ -11,6 +12,13 @@ namespace {
 constexpr Duration speculation_interval = std::chrono::milliseconds(100);
 
 }  // namespace
+
+std::optional<Time> Simulation::draw_loss(ExecutorIndex executor, Time arrives) const {
+  const Failures& failures = cluster_.failures;
+  const double life = -std::log(keyed_uniform(~seed_, executor, 0)) / failures.executor_losses_per_second;
+  if (life >= to_seconds(failures.losses_until - arrives)) return std::nullopt;
+  return arrives + from_seconds(life);
+}
 
 void Simulation::leave(ExecutorIndex executor) {
   ExecutorState& state = executors_[executor];
@@ -33,6 +41,11 @@ void Simulation::leave(ExecutorIndex executor) {
     }
   }
   outputs_at_risk_.erase(executor);
+  if (state.will_be_replaced) {
+    add_executor({.arrives = now_ + cluster_.failures.replacement_delay,
+                  .slots = state.slots,
+                  .vcpus = state.contended_vcpus > 0 ? state.contended_vcpus : state.slots});
+  }
 }
 
 void Simulation::repeat(StageIndex stage, TaskIndex task) {
@@ -50,7 +63,7 @@ void Simulation::abandon(AttemptId id, AttemptEnd end) {
 /// How far the task's next attempt gets before it fails, if it does.
 std::optional<double> Simulation::draw_failure(TaskIndex task) {
   const auto failed = failures_.find(task);
-  const double luck = keyed_uniform(options_.seed, task, failed == failures_.end() ? 0 : failed->second);
+  const double luck = keyed_uniform(seed_, task, failed == failures_.end() ? 0 : failed->second);
   if (luck >= cluster_.failures.task_rate) return std::nullopt;
   return luck / cluster_.failures.task_rate;
 }

@@ -37,7 +37,7 @@ struct Run {
   Time end{};            ///< With every restart. The spans and the timeline are those of the last start.
   bool aborted = false;  ///< A task failed too often, in every start. Only Failures::task_rate does this.
   std::vector<StageSpan> stages;
-  /// Cluster::executors, then those that allocation added. One that came too late has no life.
+  /// Cluster::executors, then those added on the way. One that came too late has no life.
   std::vector<ExecutorLife> executors;
   Duration busy{};  ///< Summed over every attempt.
   std::uint32_t peak_running_tasks = 0;

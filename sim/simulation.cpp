@@ -9,7 +9,8 @@ namespace gluesim::sim {
 Simulation::Simulation(const TaskGraph& graph, const Cluster& cluster, const RunOptions& options)
     : graph_(graph),
       cluster_(cluster),
-      options_(options),
+      keep_timeline_(options.keep_timeline),
+      seed_(options.seed + cluster.failures.seed * 0x9e3779b97f4a7c15),
       stages_(graph.stages.size()),
       stages_left_(graph.stages.size()),
       scheduler_(graph),
@@ -45,14 +46,16 @@ void Simulation::link_stages() {
 
 void Simulation::add_executor(const Executor& executor) {
   const auto index = static_cast<ExecutorIndex>(executors_.size());
+  std::optional<Time> leaves = executor.leaves;
+  const bool at_risk = !leaves && cluster_.failures.executor_losses_per_second > 0;
+  if (at_risk) leaves = draw_loss(index, executor.arrives);
   executors_.push_back({.slots = executor.slots,
                         .contended_vcpus = executor.slots > executor.vcpus ? executor.vcpus : 0,
-                        .will_be_lost = executor.leaves && !executor.drains});
+                        .will_be_lost = leaves && (at_risk || !executor.drains),
+                        .will_be_replaced = at_risk && !cluster_.allocation});
   run_.executors.push_back({executor.arrives, never});
   timers_.push({executor.arrives, TimerKind::executor_arrives, index});
-  if (executor.leaves) {
-    timers_.push({std::max(executor.arrives, *executor.leaves), TimerKind::executor_leaves, index});
-  }
+  if (leaves) timers_.push({std::max(executor.arrives, *leaves), TimerKind::executor_leaves, index});
 }
 
 Run Simulation::run() && {
@@ -235,7 +238,7 @@ void Simulation::stop(AttemptId id, AttemptEnd end) {
 
   --running_tasks_;
   run_.busy += now_ - attempt.launch;
-  if (options_.keep_timeline) {
+  if (keep_timeline_) {
     run_.timeline.push_back({attempt.launch, now_, attempt.task, attempt.stage, attempt.executor, 0, end});
   }
   scheduler_.task_stopped(attempt.stage);

@@ -47,6 +47,7 @@ class Simulation {
     bool present = false;
     bool warm = false;
     bool will_be_lost = false;
+    bool will_be_replaced = false;
   };
 
   struct Running {
@@ -83,6 +84,7 @@ class Simulation {
   void close();
   bool has_pending(StageIndex stage) const;
 
+  std::optional<Time> draw_loss(ExecutorIndex executor, Time arrives) const;
   void leave(ExecutorIndex executor);
   void repeat(StageIndex stage, TaskIndex task);
   void abandon(AttemptId id, AttemptEnd end);
@@ -96,7 +98,8 @@ class Simulation {
 
   const TaskGraph& graph_;
   const Cluster& cluster_;
-  RunOptions options_;
+  bool keep_timeline_;
+  std::uint64_t seed_;
   Run run_;
   Time now_{};
 

@@ -61,6 +61,11 @@ struct CapacityEvidence {
   std::map<Capacity, double> discounts;
   std::optional<Bytes> heap_per_slot;  ///< That TaskCost::gc_share was measured with.
   std::optional<Shortage> shortage;
+
+  double discount(Capacity capacity) const {
+    const auto found = discounts.find(capacity);
+    return found == discounts.end() ? 1 : found->second;
+  }
 };
 
 }  // namespace gluesim::workload

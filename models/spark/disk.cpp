@@ -1,0 +1,68 @@
+#include "models/spark/disk.h"
+
+#include <algorithm>
+
+namespace gluesim::spark {
+namespace {
+
+/// For each stage, the last stage of the last action that reads its shuffle files. They are taken to be
+/// cleaned up after that, which in truth waits for the driver's garbage collector.
+std::vector<sim::StageIndex> last_uses(const Plan& plan) {
+  std::vector<sim::StageIndex> last(plan.stages.size());
+  sim::StageIndex action_end = 0;
+  for (auto stage = static_cast<sim::StageIndex>(last.size()); stage-- > 0;) {
+    if (stage + 1 == last.size() || plan.stages[stage + 1].action != plan.stages[stage].action) {
+      action_end = stage;
+    }
+    last[stage] = std::max(last[stage], action_end);
+    for (const sim::StageIndex writer : plan.graph.stages[stage].shuffle_parents) {
+      last[writer] = std::max(last[writer], action_end);
+    }
+  }
+  return last;
+}
+
+double shuffle_on_fullest_disk(std::span<const TaskSize> tasks, int executors) {
+  double total = 0;
+  double largest = 0;
+  for (const TaskSize& task : tasks) {
+    total += task.shuffle_written;
+    largest = std::max(largest, task.shuffle_written);
+  }
+  return std::max(largest, total / executors);
+}
+
+}  // namespace
+
+Pressure disk_pressure(const Hardware& hardware, const Plan& plan, const MemoryEffects& effects,
+                       bool shuffle_on_s3) {
+  Pressure highest{.limit = limit_of(workload::Capacity::disk, hardware, plan.settings.memory)};
+  const std::vector<sim::StageIndex> last = last_uses(plan);
+  std::vector<double> freed_after(plan.stages.size());
+  double shuffle = 0;
+  for (sim::StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
+    const double written =
+        shuffle_on_s3 ? 0 : shuffle_on_fullest_disk(sizes_of(plan, stage), hardware.executors);
+    shuffle += written;
+    freed_after[last[stage]] += written;
+    const double scratch = effects.scratch.empty() ? 0 : effects.scratch[stage];
+    if (plan.stages[stage].step && shuffle + scratch > highest.need) {
+      highest = {shuffle + scratch, highest.limit, stage, scratch > shuffle ? "spill" : "shuffle files"};
+    }
+    shuffle -= freed_after[stage];
+  }
+  return highest;
+}
+
+void add_s3_shuffle_time(const S3Shuffle& s3, Plan& plan) {
+  for (const sim::Stage& stage : plan.graph.stages) {
+    for (sim::TaskIndex task = stage.first_task; task < stage.first_task + stage.task_count; ++task) {
+      const TaskSize& size = plan.sizes[task];
+      const double bytes = size.shuffle_written + (stage.shuffle_parents.empty() ? 0 : size.read);
+      add_time(plan.graph.durations[task],
+               bytes / s3.bytes_per_second + s3.per_block.count() * size.shuffle_blocks);
+    }
+  }
+}
+
+}  // namespace gluesim::spark

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/spark/plan.h"
+
+namespace gluesim::spark {
+
+/// The part of the heap that Spark sets aside for itself (UnifiedMemoryManager).
+inline constexpr Bytes reserved_memory = mib(300);
+
+/// What execution and storage share on one executor.
+double unified_memory(const MemorySettings& memory);
+
+/// What execution can reach while this much is cached, by evicting all that it may.
+double execution_memory(const MemorySettings& memory, double cached);
+
+/// The size of Spark's memory pages (MemoryManager.pageSizeBytes).
+Bytes page_size(const MemorySettings& memory, int cores);
+
+/// How many tasks share each task's executor, itself included, and so divide its execution memory
+/// (ExecutionMemoryPool). A task that outlasts the rest of its stage has the executor to itself.
+std::vector<double> sharers(std::span<const double> task_sizes, int executors, int slots_per_executor);
+
+/// The memory that a task spills, and the need that would spill that much.
+double spilled_memory(double need, double share);
+double need_that_spills(double spilled, double share);
+
+/// A stage's rows of Plan::sizes.
+std::span<const TaskSize> sizes_of(const Plan& plan, sim::StageIndex stage);
+
+/// What each task's memory is in proportion to: the bytes that it reads or, where a stage makes its
+/// own rows, its growth.
+std::vector<double> memory_bases(const Plan& plan, sim::StageIndex stage);
+
+/// The same for memory that can spill. A window holds its hot key's rows a second time (WindowExec).
+std::vector<double> spillable_bases(const Plan& plan, sim::StageIndex stage);
+
+/// A plan's memory on one cluster: what is cached while each stage runs, and what that leaves for tasks.
+class MemoryModel {
+ public:
+  MemoryModel(const workload::CapacityEvidence& evidence, const Hardware& hardware, const Plan& plan);
+
+  /// On each executor, if it all fitted.
+  double cached(sim::StageIndex stage) const { return cached_.empty() ? 0 : cached_[stage]; }
+  /// The share of that which does not fit.
+  double cache_misses(sim::StageIndex stage) const;
+  double execution_pool(sim::StageIndex stage) const;
+  /// The execution memory that each of the stage's tasks can get.
+  std::vector<double> shares(sim::StageIndex stage, std::span<const double> bases) const;
+  /// The bytes that each task spills to disk. None when no task spills.
+  std::vector<double> spills(sim::StageIndex stage) const;
+
+ private:
+  const Plan& plan_;
+  int executors_;
+  std::vector<double> cached_;  ///< None when the job caches nothing.
+};
+
+/// What too little memory does to a plan.
+struct MemoryEffects {
+  std::vector<double> scratch;  ///< By stage: spill and evicted cache on one executor's disk. Or none.
+  double cache_misses = 0;      ///< The largest share of the cache that does not fit.
+  bool spill_time_assumed = false;
+  bool garbage_collection_changed = false;
+};
+
+/// Adds the time of spill, cache misses and garbage collection to the plan, and sets what it spills.
+/// `assumed_per_spilled_byte` is for steps whose cost has none.
+MemoryEffects add_memory_effects(const workload::Workload& workload, const Hardware& hardware,
+                                 Seconds assumed_per_spilled_byte, Plan& plan);
+
+/// Makes a task longer, or shorter. Throws InputError past what the engine's clock can hold.
+void add_time(Duration& task, double seconds);
+
+}  // namespace gluesim::spark
