@@ -11,7 +11,6 @@ namespace gluesim::whatif {
 namespace {
 
 using workload::Capacity;
-using workload::NeededBy;
 
 struct Strain {
   Capacity capacity = Capacity::executor_heap;
@@ -28,9 +27,8 @@ double largest_run(const workload::Workload& workload) {
 
 Strain strain_of(const workload::Shortage& shortage, const Site& site, const spark::Plan& plan) {
   const spark::Hardware& hardware = site.cluster.hardware;
-  double need = shortage.need.real() * site.cluster.asked.data_scale.value_or(1);
-  if (shortage.needed_by == NeededBy::every_slot) need *= plan.slots_per_executor;
-  if (shortage.needed_by == NeededBy::whole_cluster) need /= hardware.executors;
+  const double more_data = std::max(1.0, site.cluster.asked.data_scale.value_or(1) / shortage.data_scale);
+  double need = shortage.on_each(hardware.executors, plan.slots_per_executor) * more_data;
   const bool moved_to_s3 =
       site.cluster.s3_shuffle && !site.workload.baseline.config.s3_shuffle.value_or(false);
   if (shortage.capacity == Capacity::disk && moved_to_s3) need = 0;

@@ -52,7 +52,14 @@ struct Shortage {
   Capacity capacity = Capacity::executor_heap;
   Bytes need;
   NeededBy needed_by = NeededBy::one_process;
-  std::string where;  ///< The stage that died.
+  std::string where;      ///< The stage that died.
+  double data_scale = 1;  ///< Of that run, relative to the Workload.
+
+  /// On each executor, or on the driver.
+  double on_each(int executors, int slots_per_executor) const {
+    if (needed_by == NeededBy::every_slot) return need.real() * slots_per_executor;
+    return needed_by == NeededBy::whole_cluster ? need.real() / executors : need.real();
+  }
 };
 
 /// What recorded runs prove, whatever the estimates say.
