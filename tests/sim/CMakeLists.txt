@@ -1,0 +1,1 @@
+gluesim_test(sim gluesim_sim)
