@@ -270,6 +270,7 @@ constexpr void fields(Of<Shortage>, auto&& field) {
   field("need", &Shortage::need);
   field("needed_by", &Shortage::needed_by);
   field("where", &Shortage::where);
+  field("data_scale", &Shortage::data_scale, above_zero);
 }
 
 constexpr void fields(Of<CapacityEvidence>, auto&& field) {
@@ -286,6 +287,7 @@ constexpr void fields(Of<Workload>, auto&& field) {
   field("warnings", &Workload::warnings);
   field("baseline", &Workload::baseline);
   field("runs", &Workload::runs);
+  field("capacity", &Workload::capacity);
   field("sources", &Workload::sources);
   field("limits", &Workload::limits);
   field("actions", &Workload::actions);
