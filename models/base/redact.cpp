@@ -34,7 +34,8 @@ bool names_a_secret(std::string_view word) {
   static constexpr std::string_view keys[] = {"api", "access", "secret", "private", "account", "encryption"};
   const auto ends_it = [&](std::string_view ending) { return strip_ending(word, ending); };
   if (std::any_of(std::begin(secrets), std::end(secrets), ends_it)) return true;
-  if (ends_it("pass") || ends_it("sig")) return word.size() <= 2;
+  if (ends_it("sig")) return word.empty();
+  if (ends_it("pass")) return !ends_it("by");
   ends_it("id");
   return ends_it("key") && std::any_of(std::begin(keys), std::end(keys), ends_it);
 }
