@@ -91,11 +91,24 @@ bool is_fair(std::string_view text) {
 struct Key {
   std::string_view name;
   void (*apply)(Settings&, std::string_view);
+  std::optional<std::string> (*show)(const Settings&);
 };
 
-#define GLUESIM_KEY(name, field, value)                                               \
-  {                                                                                   \
-    name, [](Settings& settings, std::string_view text) { settings.field = (value); } \
+template <class Value>
+std::optional<std::string> as_text(const Value& value) {
+  return fmt::format("{}", value);
+}
+std::optional<std::string> as_text(Bytes value) { return fmt::format("{}b", value.count()); }
+std::optional<std::string> as_text(Duration value) { return fmt::format("{}us", value.count()); }
+template <class Value>
+std::optional<std::string> as_text(const std::optional<Value>& value) {
+  return value ? as_text(*value) : std::nullopt;
+}
+
+#define GLUESIM_KEY(name, field, value)                                                \
+  {                                                                                    \
+    name, [](Settings& settings, std::string_view text) { settings.field = (value); }, \
+        [](const Settings& settings) { return as_text(settings.field); }               \
   }
 
 // Applied in this order, so that a narrower setting wins over the one that it falls back on.
@@ -187,6 +200,13 @@ const std::vector<std::string>& modelled_keys() {
 
 bool is_modelled(std::string_view name) {
   return std::any_of(std::begin(keys), std::end(keys), [&](const Key& key) { return key.name == name; });
+}
+
+std::optional<std::string> default_value(std::string_view name, int cores) {
+  if (name == "spark.scheduler.mode") return "FIFO";
+  const auto* key =
+      std::find_if(std::begin(keys), std::end(keys), [&](const Key& k) { return k.name == name; });
+  return key == std::end(keys) ? std::nullopt : key->show(default_settings({.executors = 1, .cores = cores}));
 }
 
 workload::Properties parse_conf(std::string_view text) {

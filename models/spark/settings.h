@@ -80,6 +80,9 @@ Settings with_properties(Settings settings, const workload::Properties& properti
 const std::vector<std::string>& modelled_keys();
 bool is_modelled(std::string_view name);
 
+/// The text that undoes a setting on a cluster of so many cores. Nothing where the default is "unset".
+std::optional<std::string> default_value(std::string_view key, int cores);
+
 /// The pairs of one `--conf`, in Glue's chained form too: `a=b --conf c=d`. Throws InputError.
 workload::Properties parse_conf(std::string_view text);
 

@@ -1,0 +1,115 @@
+#include "models/fit/control_flow.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <utility>
+
+namespace gluesim::fit {
+namespace {
+
+using recording::Execution;
+using recording::Job;
+using recording::Recording;
+
+/// A script's next call can be stamped a moment before the end that released it.
+constexpr Duration stamp_lag = std::chrono::milliseconds(15);
+
+std::vector<ActionRun> group(const Recording& run, const std::vector<StageRun>& stages) {
+  std::unordered_map<std::int64_t, const Execution*> by_id;
+  for (const Execution& execution : run.executions) by_id[execution.id] = &execution;
+  std::vector<ActionRun> actions;
+  std::unordered_map<const void*, std::size_t> positions;
+  for (const StageRun& stage : stages) {
+    const Job* job = stage.stage->job ? &run.jobs[*stage.stage->job] : nullptr;
+    const Execution* execution =
+        job != nullptr && job->execution ? &run.executions[*job->execution] : nullptr;
+    if (execution != nullptr && execution->root_id && by_id.contains(*execution->root_id)) {
+      execution = by_id[*execution->root_id];
+    }
+    const void* key = execution != nullptr ? static_cast<const void*>(execution)
+                      : job != nullptr     ? static_cast<const void*>(job)
+                                           : &stage;
+    const auto [known, added] = positions.try_emplace(key, actions.size());
+    if (added) {
+      Time start = stage.stage->submitted;
+      std::optional<Time> end = job != nullptr ? job->ended : std::nullopt;
+      if (job != nullptr) start = std::min(start, job->submitted);
+      if (execution != nullptr) {
+        start = std::min(start, execution->started);
+        end = execution->ended;
+      }
+      actions.push_back(
+          {.execution = execution, .first_job = job, .start = start, .end = end.value_or(start)});
+    }
+    ActionRun& action = actions[known->second];
+    action.stages.push_back(&stage);
+    action.end = std::max(action.end, stage.end);
+  }
+  std::stable_sort(actions.begin(), actions.end(),
+                   [](const ActionRun& a, const ActionRun& b) { return a.start < b.start; });
+  return actions;
+}
+
+bool is_idle(const ActionRun& action, Time from, Time until) {
+  return std::none_of(action.stages.begin(), action.stages.end(), [&](const StageRun* stage) {
+    return stage->stage->submitted + stamp_lag < until && stage->end > from + stamp_lag;
+  });
+}
+
+/// A query can call other actions and wait for them: a listing job, or the write inside a command.
+/// Left apart, their time would count as the query's driver work.
+std::vector<ActionRun> absorb_nested(std::vector<ActionRun> actions) {
+  std::vector<ActionRun> outer;
+  Time others_end = Time::min();
+  for (std::size_t i = 0; i < actions.size();) {
+    ActionRun& action = actions[i];
+    std::size_t next = i + 1;
+    bool nested = others_end <= action.start + stamp_lag;
+    for (; nested && next < actions.size() && actions[next].start + stamp_lag < action.end; ++next) {
+      nested = actions[next].end <= action.end && is_idle(action, actions[next].start, actions[next].end);
+    }
+    if (!nested) next = i + 1;
+    for (std::size_t inner = i + 1; inner < next; ++inner) {
+      action.stages.insert(action.stages.end(), actions[inner].stages.begin(), actions[inner].stages.end());
+    }
+    if (next > i + 1) std::sort(action.stages.begin(), action.stages.end());
+    others_end = std::max(others_end, action.end);
+    outer.push_back(std::move(action));
+    i = next;
+  }
+  return outer;
+}
+
+/// An action follows the one whose end released it. With nothing else running it is a join of threads,
+/// and follows all that had ended. When nothing released it, it was forked beside the action before it.
+void link(std::vector<ActionRun>& actions) {
+  std::multimap<Time, std::uint32_t> running;
+  std::vector<std::uint32_t> unfollowed;  // By end.
+  for (std::uint32_t a = 0; a < actions.size(); ++a) {
+    ActionRun& action = actions[a];
+    for (; !running.empty() && running.begin()->first <= action.start + stamp_lag;
+         running.erase(running.begin())) {
+      unfollowed.push_back(running.begin()->second);
+    }
+    if (running.empty()) {
+      action.after = std::exchange(unfollowed, {});
+    } else if (!unfollowed.empty()) {
+      action.after = {unfollowed.back()};
+      unfollowed.pop_back();
+    } else if (!actions[a - 1].after.empty()) {
+      action.after = {actions[a - 1].after.back()};
+    }
+    running.emplace(action.end, a);
+  }
+}
+
+}  // namespace
+
+std::vector<ActionRun> action_runs(const Recording& run, const std::vector<StageRun>& stages) {
+  std::vector<ActionRun> actions = absorb_nested(group(run, stages));
+  link(actions);
+  return actions;
+}
+
+}  // namespace gluesim::fit

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "models/fit/stage_runs.h"
+
+/// A log has no edges between jobs. These are inferred from what had ended when each began.
+namespace gluesim::fit {
+
+struct ActionRun {
+  const recording::Execution* execution = nullptr;  ///< The outermost, if it is a query.
+  const recording::Job* first_job = nullptr;
+  Time start{}, end{};
+  std::vector<const StageRun*> stages;  ///< By submission.
+  std::vector<std::uint32_t> after;     ///< Positions of earlier actions.
+};
+
+/// By start.
+std::vector<ActionRun> action_runs(const recording::Recording& run, const std::vector<StageRun>& stages);
+
+}  // namespace gluesim::fit

@@ -1,0 +1,129 @@
+#include "models/fit/fit.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "models/base/error.h"
+#include "models/base/quantities.h"
+#include "models/fit/memory.h"
+#include "models/fit/several_runs.h"
+#include "models/fit/structure.h"
+#include "models/fit/task_cost.h"
+#include "models/glue/cluster.h"
+
+namespace gluesim::fit {
+namespace {
+
+using namespace workload;
+using recording::Ending;
+using recording::Recording;
+
+std::optional<std::string> why_partial(const Recording& run) {
+  if (run.ending == Ending::failed) return "the run failed or was killed";
+  if (run.ending == Ending::cut_off) return "the log ends before the run did";
+  if (run.jobs_missing) return "a part of the log is missing";
+  return std::nullopt;
+}
+
+Bytes growing_input(const Workload& workload) {
+  std::map<std::string_view, Bytes> tables;
+  for (const Source& source : workload.sources) {
+    if (!source.lookup) tables[source.name] = std::max(tables[source.name], source.total_size());
+  }
+  Bytes total;
+  for (const auto& table : tables) total += table.second;
+  return total;
+}
+
+void note_kept_tasks(const Structure& structure, Workload& workload) {
+  std::int64_t kept = 0;
+  double kept_time = 0;
+  double time = 0;
+  for (const Action& action : workload.actions) {
+    for (const Step& step : action.steps) {
+      double seconds = 0;
+      for (const TaskRun& run : structure.evidence[static_cast<std::size_t>(step.id)].tasks)
+        seconds += to_seconds(run.held);
+      time += seconds;
+      kept += step.rule_fits ? 0 : 1;
+      kept_time += step.rule_fits ? 0 : seconds;
+    }
+  }
+  if (kept == 0 || time <= 0) return;
+  workload.assumptions.push_back(
+      fmt::format("No rule of Spark's gives the recorded task count for {}, with {:.0f}% of the task time, "
+                  "so those keep their recorded tasks (see `gluesim inspect`).",
+                  count_of(kept, "stage"), 100 * kept_time / time));
+}
+
+}  // namespace
+
+FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const Config& known) {
+  Structure structure = build_structure(run, catalogue, known);
+  Workload& workload = structure.workload;
+  fit_task_costs(structure);
+  const int slots_each = std::max(1, *workload.baseline.executor_cores / structure.settings.task_cpus);
+  const int slots = slots_each * glue::resolve_cluster(catalogue, workload.baseline, {}).hardware.executors;
+  for (Action& action : workload.actions) {
+    for (Step& step : action.steps) {
+      const StepEvidence& evidence = structure.evidence[static_cast<std::size_t>(step.id)];
+      step.concurrency = static_cast<double>(std::min<std::int64_t>(slots, std::ssize(step.samples)));
+      step.memory = fit_memory(run, *evidence.stage->stage, evidence.settings, slots_each);
+      // A union's branches share their stage's totals.
+      const double share =
+          static_cast<double>(evidence.tasks.size()) / static_cast<double>(evidence.stage->tasks.size());
+      for (Bytes* total : {&step.memory.broadcast, &step.memory.result, &step.memory.cached})
+        *total = *total * share;
+    }
+  }
+  workload.runs = {{slots, 1, run.end}};
+  workload.partial = why_partial(run);
+  workload.warnings.insert(workload.warnings.end(), run.warnings.begin(), run.warnings.end());
+  note_kept_tasks(structure, workload);
+  const Bytes input = growing_input(workload);
+  return {&run, std::move(workload), input};
+}
+
+Workload fit(std::span<const Recording> runs, const glue::Catalogue& catalogue, const Config& known) {
+  if (runs.empty()) throw InputError("there is no run to fit; give at least one log");
+  const bool any_whole =
+      std::any_of(runs.begin(), runs.end(), [](const Recording& run) { return !why_partial(run); });
+  // With no whole run, the one that got furthest.
+  const auto furthest = std::max_element(
+      runs.begin(), runs.end(),
+      [](const Recording& a, const Recording& b) { return a.stages.size() < b.stages.size(); });
+  std::vector<FittedRun> fitted;
+  std::vector<std::string> left_out;
+  for (const Recording& run : runs) {
+    if (any_whole ? why_partial(run).has_value() : &run != &*furthest) {
+      left_out.push_back(
+          fmt::format("{} does not inform the runtime, since {}.", run.path, *why_partial(run)));
+      continue;
+    }
+    fitted.push_back(fit_run(run, catalogue, &run == runs.data() ? known : Config()));
+    if (fitted.size() > 1) require_same_job(fitted.front(), fitted.back());
+  }
+  FittedRun base = combine(std::move(fitted), catalogue);
+  Workload& workload = base.workload;
+  if (base.recording != runs.data()) {
+    // What the job is billed as holds for every run. Its size is the typical run's own.
+    Config billing = known;
+    billing.worker_type.reset();
+    billing.workers.reset();
+    billing.auto_scaling.reset();
+    billing.executor_cores.reset();
+    billing.conf.clear();
+    workload.baseline.config = overlay(workload.baseline.config, billing);
+  }
+  workload.warnings.insert(workload.warnings.end(), left_out.begin(), left_out.end());
+  fit_capacity(workload, *base.recording, runs, catalogue);
+  return std::move(workload);
+}
+
+Workload recover_structure(const Recording& run, const glue::Catalogue& catalogue) {
+  return std::move(build_structure(run, catalogue, {}).workload);
+}
+
+}  // namespace gluesim::fit

@@ -1,0 +1,274 @@
+#include "models/fit/shuffle_rule.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "models/base/text.h"
+#include "models/fit/statistics.h"
+#include "models/spark/adaptive.h"
+
+namespace gluesim::fit {
+namespace {
+
+using namespace workload;
+using Sizes = std::vector<double>;
+
+double sum(const Sizes& sizes) { return std::accumulate(sizes.begin(), sizes.end(), 0.0); }
+
+/// The AQE read above an exchange, if AQE changed its tasks.
+std::optional<Operator> adaptive_read(const SideEvidence& side) {
+  if (!side.exchange) return std::nullopt;
+  for (auto above = side.exchange->parent(); above; above = above->parent()) {
+    const std::string& name = (*above)->name;
+    if (name == "AQEShuffleRead" || name == "CustomShuffleReader") return above;
+    if (!name.ends_with("QueryStage") && name != "InputAdapter") break;
+  }
+  return std::nullopt;
+}
+
+/// The last number in "hashpartitioning(user#1, 36)" or "RoundRobinPartitioning(8)".
+std::optional<int> reducers_of(const Operator& exchange) {
+  if (contains(exchange->text, "SinglePartition")) return 1;
+  if (const auto count = exchange->metric("number of partitions"))
+    return static_cast<int>(std::min(*count, spark::max_tasks));
+  const std::string& text = exchange->text;
+  const std::size_t close = text.rfind("),");
+  if (close == std::string::npos) return std::nullopt;
+  const std::size_t start = text.find_last_not_of("0123456789", close - 1) + 1;
+  if (start == close || close - start > 7) return std::nullopt;
+  return std::stoi(text.substr(start, close - start));
+}
+
+void choose_count(const StepEvidence& evidence, const std::vector<SideEvidence>& sides, ShuffleRead& read) {
+  const recording::Rdd* reader = evidence.branch.shuffle_reader;
+  const auto& exchange = sides.front().exchange;
+  read.partitions = reader != nullptr ? reader->partitions : static_cast<int>(evidence.tasks.size());
+  if (exchange && adaptive_read(sides.front()))
+    read.partitions = reducers_of(*exchange).value_or(read.partitions);
+  read.partitions = std::max(1, read.partitions);
+
+  const bool sql = exchange || (reader != nullptr && reader->name == "ShuffledRowRDD");
+  const std::string_view text = exchange ? std::string_view((*exchange)->text) : std::string_view();
+  const bool by_number =
+      contains(text, "REPARTITION_BY_NUM") || contains(text, "REPARTITION_WITH_NUM") ||
+      contains(text, "SinglePartition") ||
+      (!sql && reader != nullptr && (reader->scope == "repartition" || reader->scope == "coalesce"));
+  read.count = sql ? Count::shuffle_partitions : Count::default_parallelism;
+  const bool follows = spark::reducer_count(read, evidence.settings) == read.partitions;
+  if (sql && !exchange && !follows && evidence.settings.adaptive.enabled &&
+      read.partitions < evidence.settings.shuffle_partitions && reader->scope != "Exchange") {
+    read.partitions =
+        spark::reducer_count(read, evidence.settings);  // AQE coalesced it, in a query with no plan.
+  } else if (by_number || !follows) {
+    read.count = Count::pinned;
+  }
+  read.adaptive = sql && !by_number;
+  read.balanced = contains(text, "RoundRobin") || contains(text, "rangepartitioning") || (by_number && !sql);
+  if (const auto adaptive = adaptive_read(sides.front())) read.local = contains((*adaptive)->text, "local");
+}
+
+/// Whether something above the join, in its stage, relies on its partitioning.
+bool partitioning_is_needed(const Operator& join) {
+  for (auto above = join.parent(); above && !above->is_exchange(); above = above->parent()) {
+    const bool feeds_exchange = above->consumer() && above->consumer()->first.is_exchange();
+    const bool final_aggregate =
+        above->is_aggregate() && !contains((*above)->text, "partial_") && !feeds_exchange;
+    if (final_aggregate || above->is_shuffled_join() || (*above)->name == "Window") return true;
+  }
+  return false;
+}
+
+/// Orders the sides left and right, and sets what the join's type allows each.
+void describe_join(std::vector<SideEvidence>& sides, ShuffleRead& read) {
+  if (sides.size() != 2 || !sides[0].exchange || !sides[1].exchange) return;
+  const auto left = sides[0].exchange->consumer();
+  const auto right = sides[1].exchange->consumer();
+  if (!left || !right || left->first != right->first || !left->first.is_shuffled_join()) return;
+  if (left->second > right->second) std::swap(sides[0], sides[1]);
+  const std::string& text = left->first->text;
+  const bool keeps_left = contains(text, "Left") && !contains(text, ", Inner");
+  const bool keeps_right = contains(text, "RightOuter");
+  const bool full = contains(text, "FullOuter");
+  const bool needed = partitioning_is_needed(left->first);
+  // A side may be cut up when the other may be copied to every piece.
+  read.sides[1].can_broadcast = !full && !keeps_right && !needed;
+  read.sides[0].can_broadcast = !full && !keeps_left && !needed;
+  read.sides[0].skew_can_split = read.sides[1].can_broadcast;
+  read.sides[1].skew_can_split = read.sides[0].can_broadcast;
+}
+
+/// Each side's bytes in each task. AQE logs them; otherwise what stands out goes to the larger side.
+std::vector<Sizes> sizes_by_side(const Step& step, const std::vector<SideEvidence>& sides) {
+  std::vector<Sizes> sizes(sides.size());
+  bool logged = true;
+  for (std::size_t s = 0; s < sides.size() && logged; ++s) {
+    const auto adaptive = adaptive_read(sides[s]);
+    logged = adaptive && (*adaptive)->partition_sizes.size() == step.samples.size();
+    for (std::size_t i = 0; logged && i < step.samples.size(); ++i)
+      sizes[s].push_back((*adaptive)->partition_sizes[i].real());
+  }
+  if (logged && sides.size() > 1) return sizes;
+
+  Sizes totals;
+  for (const TaskSample& sample : step.samples) totals.push_back(sample.read.real());
+  const auto larger = static_cast<std::size_t>(
+      std::max_element(sides.begin(), sides.end(),
+                       [](const auto& a, const auto& b) { return a.bytes < b.bytes; }) -
+      sides.begin());
+  const double usual = 1.25 * median(totals);
+  Sizes even = totals;
+  for (double& size : even) size = usual > 0 ? std::min(size, usual) : size;
+  const double even_bytes = std::max(1.0, sum(even));
+  sizes.assign(sides.size(), Sizes(totals.size()));
+  sizes[larger] = totals;
+  for (std::size_t s = 0; s < sides.size(); ++s) {
+    for (std::size_t i = 0; s != larger && i < totals.size(); ++i) {
+      sizes[s][i] = std::min(sizes[larger][i], even[i] * sides[s].bytes.real() / even_bytes);
+      sizes[larger][i] -= sizes[s][i];
+    }
+  }
+  return sizes;
+}
+
+/// Joins the pieces of skewed reducers again. They show as a run of tasks that read the very same bytes
+/// of the other side.
+void undo_skew_splits(const std::vector<SideEvidence>& sides, std::vector<Sizes>& sizes) {
+  if (sides.size() != 2) return;
+  for (const std::size_t cut : {0, 1}) {
+    const auto adaptive = adaptive_read(sides[cut]);
+    const auto skewed = adaptive ? (*adaptive)->metric("number of skewed partitions") : std::nullopt;
+    if (!skewed) continue;
+    const Sizes& other = sizes[1 - cut];
+    std::vector<std::pair<std::size_t, std::size_t>> runs;  // Length and start.
+    for (std::size_t first = 0, last = 0; first < other.size(); first = last) {
+      while (last < other.size() && other[last] == other[first]) ++last;
+      if (last - first > 1) runs.emplace_back(last - first, first);
+    }
+    std::sort(runs.rbegin(), runs.rend());
+    runs.resize(std::min<std::size_t>(runs.size(), *skewed));
+    std::vector<bool> continues(other.size());
+    for (const auto& run : runs)
+      std::fill_n(continues.begin() + static_cast<std::ptrdiff_t>(run.second + 1), run.first - 1, true);
+    std::vector<Sizes> joined(2);
+    for (std::size_t i = 0; i < continues.size(); ++i) {
+      if (continues[i]) {
+        joined[cut].back() += sizes[cut][i];
+      } else {
+        for (const std::size_t s : {0, 1}) joined[s].push_back(sizes[s][i]);
+      }
+    }
+    sizes = std::move(joined);
+  }
+}
+
+/// How many reducers each coalesced task holds. One above AQE's target is a single reducer. The rest
+/// share the others by size, and where there are none, the others were empty.
+std::vector<std::size_t> reducers_per_task(const Sizes& totals, std::size_t reducers, double target) {
+  std::vector<std::size_t> counts(totals.size(), 1);
+  const auto is_merged = [&](double size) { return size <= 1.25 * target; };
+  double merged_bytes = 0;
+  std::size_t to_share = reducers;
+  for (const double size : totals) {
+    merged_bytes += is_merged(size) ? size : 0;
+    to_share -= is_merged(size) ? 0 : 1;
+  }
+  std::vector<std::pair<double, std::size_t>> wanting;
+  std::size_t spare = reducers - totals.size();
+  for (std::size_t i = 0; i < totals.size() && merged_bytes > 0; ++i) {
+    if (!is_merged(totals[i])) continue;
+    const double due = static_cast<double>(to_share) * totals[i] / merged_bytes;
+    const std::size_t more = std::min(spare, static_cast<std::size_t>(std::max(0.0, due - 1)));
+    counts[i] += more;
+    spare -= more;
+    wanting.emplace_back(due - static_cast<double>(counts[i]), i);
+  }
+  std::sort(wanting.rbegin(), wanting.rend());
+  for (std::size_t k = 0; k < std::min(spare, wanting.size()); ++k) ++counts[wanting[k].second];
+  return counts;
+}
+
+Sizes by_reducer(const Sizes& by_task, const std::vector<std::size_t>& counts, std::size_t reducers) {
+  const std::size_t held = std::accumulate(counts.begin(), counts.end(), std::size_t{0});
+  Sizes sizes(reducers);
+  for (std::size_t i = 0, at = 0; i < by_task.size(); ++i) {
+    for (std::size_t k = 0; k < counts[i]; ++k, ++at)
+      sizes[at * reducers / held] = by_task[i] / static_cast<double>(counts[i]);
+  }
+  return sizes;
+}
+
+/// A reducer far above the others holds a hot key, and an even share of the other keys besides.
+void spread_keys(Sizes sizes, ShuffleSide& side) {
+  const double total = sum(sizes);
+  if (total <= 0 || sizes.size() < 2) return;
+  const double usual = median(sizes);
+  const double limit = usual + std::max(4 * robust_deviation(sizes), 0.25 * usual);
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    if (sizes[i] <= limit) continue;
+    side.hot_keys.push_back({(sizes[i] - usual) / total, static_cast<std::uint32_t>(i)});
+    sizes[i] = usual;
+  }
+  const double mean = sum(sizes) / static_cast<double>(sizes.size());
+  if (mean <= 0) return;
+  for (const double size : sizes) side.unevenness.push_back(static_cast<float>(size / mean));
+}
+
+}  // namespace
+
+ShuffleRead shuffle_rule(const StepEvidence& evidence, const Step& step, std::vector<SideEvidence> sides) {
+  ShuffleRead read{.sides = std::vector<ShuffleSide>(sides.size())};
+  describe_join(sides, read);
+  choose_count(evidence, sides, read);
+  double bytes = 0;
+  for (std::size_t s = 0; s < sides.size(); ++s) {
+    read.sides[s].writers = sides[s].writers;
+    bytes += sides[s].bytes.real();
+  }
+  if (read.local || read.balanced || step.coalesce) return read;
+
+  std::vector<Sizes> sizes = sizes_by_side(step, sides);
+  undo_skew_splits(sides, sizes);
+  const auto reducers = static_cast<std::size_t>(read.partitions);
+  Sizes totals(sizes.front().size());
+  if (totals.size() > reducers) return read;
+  for (const Sizes& side : sizes)
+    std::transform(side.begin(), side.end(), totals.begin(), totals.begin(), std::plus<>());
+  const auto counts = reducers_per_task(totals, reducers, spark::coalescing_target(bytes, evidence.settings));
+  for (std::size_t s = 0; s < sides.size(); ++s)
+    spread_keys(by_reducer(sizes[s], counts, reducers), read.sides[s]);
+  return read;
+}
+
+std::optional<double> combine_keys(const Operator& exchange, const std::vector<double>& task_rows) {
+  const auto partial =
+      exchange.child(0) ? exchange.child(0)->down_to_metric("number of output rows") : std::nullopt;
+  const auto consumer = exchange.consumer();
+  if (!partial || !partial->is_aggregate() || !consumer || !consumer->first.is_aggregate())
+    return std::nullopt;
+  const auto keys = consumer->first->metric("number of output rows");
+  const double rows = sum(task_rows);
+  if (!keys || rows <= 0) return std::nullopt;
+  // How many tasks wrote each key falls from all of them to one as the keys grow in number.
+  const double copies =
+      static_cast<double>(*(*partial)->metric("number of output rows")) / static_cast<double>(*keys);
+  const auto copies_with = [&](double count) {
+    double written = 0;
+    for (const double n : task_rows) written -= std::expm1(-n / count);
+    return written / -std::expm1(-rows / count);
+  };
+  if (copies <= 1.001) {
+    // One task cannot show copies, but it shows how far its rows were reduced.
+    const auto reduced = static_cast<double>(*keys);
+    return task_rows.size() == 1 && reduced < 0.3 * rows ? std::optional(reduced) : std::nullopt;
+  }
+  double low = std::min(static_cast<double>(*keys), rows);
+  double high = 1000 * rows;
+  for (int round = 0; round < 16; ++round) {
+    const double middle = std::sqrt(low * high);
+    (copies_with(middle) > copies ? low : high) = middle;
+  }
+  return low;
+}
+
+}  // namespace gluesim::fit

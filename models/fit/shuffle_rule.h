@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "models/fit/step_evidence.h"
+#include "models/workload/workload.h"
+
+namespace gluesim::fit {
+
+/// One exchange that a step reads.
+struct SideEvidence {
+  std::vector<workload::StepId> writers;
+  Bytes bytes;
+  std::optional<Operator> exchange;
+};
+
+/// Where the reducer count came from, what AQE may do with it, and how the keys are spread.
+workload::ShuffleRead shuffle_rule(const StepEvidence& evidence, const workload::Step& step,
+                                   std::vector<SideEvidence> sides);
+
+/// The number of keys, in a step's input rows, at which its map-side combine levels off.
+std::optional<double> combine_keys(const Operator& exchange, const std::vector<double>& task_rows);
+
+}  // namespace gluesim::fit

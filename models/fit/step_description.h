@@ -1,0 +1,16 @@
+#pragma once
+
+#include "models/fit/step_evidence.h"
+#include "models/workload/workload.h"
+
+namespace gluesim::fit {
+
+/// A step with what the log says outright: its name, role, operators, volumes, samples and sink.
+/// `job` may be null.
+workload::Step describe_step(const StepEvidence& evidence, const recording::Job* job,
+                             const QueryPlans& plans);
+
+/// The write command above the stage's operators.
+std::optional<Operator> write_command(const std::vector<Operator>& operators);
+
+}  // namespace gluesim::fit

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "models/fit/lineage.h"
+#include "models/fit/query_plans.h"
+#include "models/fit/stage_runs.h"
+#include "models/spark/settings.h"
+
+namespace gluesim::fit {
+
+/// All that a log says of one step.
+struct StepEvidence {
+  const StageRun* stage = nullptr;
+  std::span<const TaskRun> tasks;
+  Branch branch;
+  std::optional<Operator> scan;  ///< The plan's node for its source.
+  spark::Settings settings;      ///< As they were when it ran.
+
+  template <class Amount>
+  double sum(Amount amount) const {
+    double total = 0;
+    for (const TaskRun& run : tasks) total += amount(run.task->metrics);
+    return total;
+  }
+
+  /// It ran every partition, unlike take() or a stage that failed.
+  bool is_whole() const {
+    const recording::Stage& first = *stage->stage;
+    return stage->finished && (first.rdds.empty() || first.task_count == first.rdds.front().partitions);
+  }
+};
+
+}  // namespace gluesim::fit

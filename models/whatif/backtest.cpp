@@ -1,0 +1,43 @@
+#include "models/whatif/backtest.h"
+
+#include <fmt/core.h>
+
+#include "models/base/error.h"
+#include "models/fit/memory.h"
+#include "models/fit/several_runs.h"
+#include "models/whatif/parallel.h"
+
+namespace gluesim::whatif {
+
+std::vector<BacktestRun> backtest(std::span<const recording::Recording> runs,
+                                  const glue::Catalogue& catalogue) {
+  if (runs.size() < 2)
+    throw InputError("a backtest predicts each run from the others, so give two logs or more");
+  std::vector<fit::FittedRun> fitted(runs.size());
+  for_each_index(runs.size(), [&](std::size_t r) { fitted[r] = fit::fit_run(runs[r], catalogue, {}); });
+  for (const fit::FittedRun& run : fitted) {
+    if (run.workload.partial) {
+      throw InputError(fmt::format("{}: {}, so its true runtime is unknown; leave it out",
+                                   run.recording->path, *run.workload.partial));
+    }
+    fit::require_same_job(fitted.front(), run);
+  }
+
+  std::vector<BacktestRun> results(runs.size());
+  for_each_index(runs.size(), [&](std::size_t r) {
+    std::vector<fit::FittedRun> others = fitted;
+    others.erase(others.begin() + static_cast<std::ptrdiff_t>(r));
+    fit::FittedRun model = fit::combine(std::move(others), catalogue);
+    fit::fit_capacity(model.workload, *model.recording, {model.recording, 1}, catalogue);
+    const workload::Config question = fit::as_question(model, fitted[r]);
+    BacktestRun& result = results[r];
+    result = {runs[r].path, runs[r].end, *question.data_scale,
+              predict(model.workload, question, {.stages = false}, catalogue)};
+    result.error = to_seconds(result.prediction.spark_time) / std::max(1e-3, to_seconds(result.actual)) - 1;
+    const Interval<Duration>& range = result.prediction.range->spark_time;
+    result.in_range = range.low <= result.actual && result.actual <= range.high;
+  });
+  return results;
+}
+
+}  // namespace gluesim::whatif
