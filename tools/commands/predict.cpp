@@ -2,6 +2,7 @@
 
 #include "tools/config_options.h"
 #include "tools/console.h"
+#include "tools/pipeline_answers.h"
 #include "tools/prediction_output.h"
 #include "tools/record_answers.h"
 
@@ -11,6 +12,7 @@ namespace {
 Status run(const Arguments& arguments) {
   const workload::Config config = read_config(arguments);
   const glue::Catalogue catalogue = read_catalogue(arguments);
+  if (const auto status = predict_if_pipeline(arguments, catalogue)) return *status;
   const auto evidence = whatif::load_evidence(arguments.inputs, catalogue, with_progress());
   if (const auto* records = std::get_if<recording::Records>(&evidence)) {
     return predict_from_records(*records, config, catalogue, arguments);
@@ -36,7 +38,8 @@ Command predict_command() {
       .summary = "How long, and how much, on this configuration?",
       .description =
           "Plans the job again as Spark would on that configuration, and simulates it. What is not given "
-          "stays as it was recorded. Several inputs describe one job, and all inform its model.\n\n"
+          "stays as it was recorded. Several inputs describe one job, and all inform its model. "
+          "A pipeline file gives its end-to-end time, critical path and cost.\n\n"
           "The range runs from the 10th to the 90th percentile for one future run. A predicted failure is "
           "an answer too, so the exit status is 0; use `gluesim check` to act on it.",
       .inputs = "INPUT...",

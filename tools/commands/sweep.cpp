@@ -3,6 +3,7 @@
 #include "models/base/quantities.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
+#include "tools/pipeline_answers.h"
 #include "tools/record_answers.h"
 #include "tools/sweep_output.h"
 
@@ -21,6 +22,7 @@ Status run(const Arguments& arguments) {
   const whatif::SweepOptions options{.exhaustive = arguments.has("exhaustive"),
                                      .threads = arguments.parsed("threads", parse_threads).value_or(0)};
   const glue::Catalogue catalogue = read_catalogue(arguments);
+  if (const auto status = sweep_if_pipeline(arguments, options, catalogue)) return *status;
   const auto evidence = whatif::load_evidence(arguments.inputs, catalogue, with_progress());
   if (const auto* records = std::get_if<recording::Records>(&evidence)) {
     return sweep_from_records(*records, space, goal, catalogue, arguments);

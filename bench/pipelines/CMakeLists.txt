@@ -1,0 +1,3 @@
+add_executable(pipeline_bench EXCLUDE_FROM_ALL pipeline_bench.cpp)
+target_link_libraries(pipeline_bench PRIVATE gluesim_whatif)
+gluesim_warnings(pipeline_bench)

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/whatif/pipeline.h"
+#include "models/whatif/sweep.h"
+
+namespace gluesim::whatif {
+
+struct PipelineSweep {
+  PipelineRun today;
+  std::optional<PipelineRun> recommended;
+  std::string reason;  ///< What it is best at ("Cheapest within 2h"), or why nothing is recommended.
+  /// On the run with every job at its 90th percentile: the goal's, the pipeline's, or else today's time.
+  std::optional<Duration> deadline;
+  /// Set when the search stopped short of a proof: no choice among the sizes tried costs less than this.
+  std::optional<Usd> least_possible;
+  std::vector<std::string> skipped;  ///< Combinations that Glue refuses, and why.
+};
+
+/// Picks a cluster from `space` for every job. With a deadline it is the cheapest choice that meets it, with
+/// a budget alone the fastest within it, and with neither the cheapest that is no slower than today.
+PipelineSweep sweep_pipeline(const Pipeline& pipeline, const SweepSpace& space = {},
+                             const SweepGoal& goal = {}, const SweepOptions& options = {},
+                             const glue::Catalogue& catalogue = glue::built_in_catalogue());
+
+}  // namespace gluesim::whatif
