@@ -1,0 +1,175 @@
+#include "models/whatif/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "models/base/error.h"
+#include "models/base/quantities.h"
+#include "models/whatif/findings/rules.h"
+#include "models/whatif/parallel.h"
+#include "models/whatif/sweep.h"
+
+namespace gluesim::whatif {
+namespace {
+
+using findings::Draft;
+using findings::Proposal;
+
+constexpr PredictOptions quick{.range = false, .stages = false};
+constexpr PredictOptions detailed{.range = false, .stages = false, .detail = true};
+
+/// Resizing is a finding when it cuts the bill by this share, which is above the noise between runs.
+constexpr double least_resizing_share = 0.15;
+
+/// Lower is better.
+int risk(const Verdict& verdict) {
+  if (verdict.outcome != Outcome::succeeds) return 2;
+  return verdict.near_limit ? 1 : 0;
+}
+
+/// Nothing for a fix that puts the job at risk, or that asks for more than the planner allows.
+std::optional<Prediction> try_draft(const Draft& draft, const Prediction& today,
+                                    const glue::Catalogue& catalogue) {
+  try {
+    Prediction fixed = predict(draft.workload, draft.config, quick, catalogue);
+    if (risk(fixed.verdict) <= risk(today.verdict)) return fixed;
+  } catch (const InputError&) {
+  }
+  return std::nullopt;
+}
+
+Saving saving(const Prediction& today, const Prediction& fixed) {
+  return {today.spark_time - fixed.spark_time, today.bill.cost - fixed.bill.cost};
+}
+
+/// Gives the proposal its saving, if that is worth a change.
+void simulate_fix(Proposal& proposal, const findings::Subject& subject, const glue::Catalogue& catalogue) {
+  if (!proposal.can_simulate()) return;
+  Draft draft(subject.workload, subject.today.config);
+  proposal.apply(draft);
+  const std::optional<Prediction> fixed = try_draft(draft, subject.today, catalogue);
+  if (fixed && saving(subject.today, *fixed).time >= findings::worth_changing(subject.today)) {
+    proposal.finding.saving = saving(subject.today, *fixed);
+  }
+}
+
+Duration time_saved(const Proposal& proposal) { return proposal.finding.saving.value_or(Saving{}).time; }
+
+/// Those to report, by time saved and then by stake.
+std::vector<const Proposal*> ranked(const std::vector<Proposal>& proposals) {
+  std::vector<const Proposal*> shown;
+  for (const Proposal& proposal : proposals) {
+    if (proposal.finding.saving || !proposal.can_simulate() || proposal.always_shown)
+      shown.push_back(&proposal);
+  }
+  std::stable_sort(shown.begin(), shown.end(),
+                   [](const Proposal* a, const Proposal* b) { return time_saved(*a) > time_saved(*b); });
+  return shown;
+}
+
+/// The cheapest cluster that runs the draft no slower than today's runs the job.
+std::optional<Prediction> resized(const Draft& draft, const Prediction& today,
+                                  const glue::Catalogue& catalogue) {
+  workload::Config variant = draft.config;
+  variant.worker_type.reset();
+  variant.workers.reset();
+  const Sweep found = sweep(draft.workload, {.variants = {variant}}, {}, {.ranges = false}, catalogue);
+  for (const std::size_t position : found.frontier) {
+    const Prediction& candidate = found.candidates[position].prediction;
+    if (candidate.spark_time <= today.spark_time) return candidate;
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> capacity(const Explanation& explanation, const Prediction& smaller) {
+  const Prediction& today = explanation.today;
+  const Saving saved = saving(today, smaller);
+  if (saved.cost < today.bill.cost * least_resizing_share) return std::nullopt;
+  const glue::Cluster& cluster = smaller.cluster;
+  std::string fix = fmt::format("--number-of-workers {}", cluster.workers);
+  if (cluster.is_glue_type) fix = fmt::format("--worker-type {} {}", cluster.worker_type, fix);
+  if (cluster.auto_scaling != today.cluster.auto_scaling) {
+    fix += fmt::format(R"( --arguments '{{"--enable-auto-scaling": "{}"}}')", cluster.auto_scaling);
+  }
+  return Finding{
+      .kind = FindingKind::capacity,
+      .rule = "idle_workers",
+      .title = "Workers are billed while they stand idle",
+      .evidence = fmt::format("The slots of {} are busy {} of the time.", glue::describe(today.cluster),
+                              format_percent(explanation.spent.busy_share)),
+      .advice = fmt::format("Run it on {}, which is no slower.", glue::describe(cluster)),
+      .fix = "aws glue start-job-run --job-name JOB " + fix,
+      .assumes = "The script stays as it is.",
+      .saving = saved};
+}
+
+/// Takes each fix in turn, and keeps it if it still helps beside those before it.
+std::optional<FixesTogether> together(const std::vector<const Proposal*>& proposals,
+                                      const findings::Subject& subject, const glue::Catalogue& catalogue) {
+  const Prediction& today = subject.today;
+  Draft best(subject.workload, today.config);
+  FixesTogether set{.same_cluster = today};
+  for (std::size_t position = 0; position < proposals.size() && proposals[position]->finding.saving;
+       ++position) {
+    Draft draft = best;
+    proposals[position]->apply(draft);
+    std::optional<Prediction> fixed = try_draft(draft, today, catalogue);
+    if (!fixed || 2 * saving(set.same_cluster, *fixed).time < findings::worth_changing(set.same_cluster))
+      continue;
+    best = std::move(draft);
+    set.same_cluster = std::move(*fixed);
+    set.findings.push_back(position);
+  }
+  if (set.findings.empty()) return std::nullopt;
+  set.resized = resized(best, today, catalogue);
+  if (set.resized && set.resized->bill.cost >= set.same_cluster.bill.cost) set.resized.reset();
+  return set;
+}
+
+}  // namespace
+
+std::string_view name_of(FindingKind kind) {
+  static constexpr std::array<std::string_view, 11> names{"scan",     "parallelism", "shuffle", "skew",
+                                                          "planning", "udf",         "memory",  "driver",
+                                                          "cache",    "external",    "capacity"};
+  return names.at(static_cast<std::size_t>(kind));
+}
+
+Explanation explain(const LoadedJob& job, const workload::Config& config, const glue::Catalogue& catalogue) {
+  Explanation explanation{.today = predict(job.workload, config, detailed, catalogue)};
+  explanation.spent = time_spent(explanation.today);
+
+  const findings::Subject subject(job, explanation.today);
+  std::vector<Proposal> proposals = findings::propose_all(subject);
+  for_each_index(proposals.size(),
+                 [&](std::size_t index) { simulate_fix(proposals[index], subject, catalogue); });
+  const std::vector<const Proposal*> shown = ranked(proposals);
+  for (const Proposal* proposal : shown) explanation.findings.push_back(proposal->finding);
+  explanation.together = together(shown, subject, catalogue);
+
+  if (const auto smaller = resized(Draft(job.workload, config), explanation.today, catalogue)) {
+    if (std::optional<Finding> finding = capacity(explanation, *smaller)) {
+      explanation.findings.push_back(std::move(*finding));
+    }
+  }
+  return explanation;
+}
+
+std::optional<Finding> first_finding(const LoadedJob& job, const workload::Config& config,
+                                     const glue::Catalogue& catalogue) {
+  const Prediction today = predict(job.workload, config, detailed, catalogue);
+  const findings::Subject subject(job, today);
+  std::vector<Proposal> proposals = findings::propose_all(subject);
+  Duration best{};
+  for (Proposal& proposal : proposals) {
+    if (proposal.at_stake <= best) break;
+    simulate_fix(proposal, subject, catalogue);
+    best = std::max(best, time_saved(proposal));
+  }
+  const std::vector<const Proposal*> shown = ranked(proposals);
+  return shown.empty() ? std::nullopt : std::optional(shown.front()->finding);
+}
+
+}  // namespace gluesim::whatif

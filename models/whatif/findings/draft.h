@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <utility>
+
+#include "models/workload/workload.h"
+
+/// Edits to a Workload. Each changes what it finds, so that several can be made to one draft.
+namespace gluesim::whatif::findings {
+
+/// A copy of a job, to edit and simulate again. Edits add and remove no steps or actions.
+class Draft {
+ public:
+  Draft(workload::Workload job, workload::Config question);
+
+  workload::Workload workload;
+  workload::Config config;
+
+  workload::Step& step(workload::StepId id);
+  /// The source that the step scans, or null when an earlier edit has replaced the scan.
+  workload::Source* scanned_by(workload::StepId id);
+
+ private:
+  std::map<workload::StepId, std::pair<std::size_t, std::size_t>> places_;
+};
+
+/// Forgets which recorded tasks were large or slow, and keeps their sum.
+void even_out(workload::Step& step);
+
+/// Prepares a step that ran `before` tasks to share the same work among `after`.
+void share_work(workload::Step& step, std::int64_t before, std::int64_t after);
+
+/// Leaves a step with no work.
+void skip(workload::Step& step);
+
+/// Spreads the rows of hot keys over all reducers.
+void spread_hot_keys(workload::Step& step);
+
+/// The same bytes, in `count` files of one size. Listing follows the number of files.
+void rewrite_files(Draft& draft, std::uint32_t action, workload::StepId scan, std::int64_t count);
+
+/// Reads only this share of a scan's files, and emits what it did before.
+void prune(Draft& draft, std::uint32_t action, workload::StepId scan, double share);
+
+Duration scaled(Duration duration, double factor);
+
+}  // namespace gluesim::whatif::findings

@@ -1,0 +1,61 @@
+#include "tools/config_options.h"
+#include "tools/console.h"
+#include "tools/explanation_output.h"
+
+namespace gluesim::cli {
+namespace {
+
+Status run(const Arguments& arguments) {
+  const glue::Catalogue catalogue = read_catalogue(arguments);
+  const workload::Config config = read_config(arguments);
+  const whatif::LoadedJob job = load_inputs(arguments, catalogue);
+
+  std::optional<whatif::RunDifference> difference;
+  if (arguments.has("baseline")) {
+    const whatif::LoadedJob old_run =
+        whatif::load_job(arguments.values("baseline"), catalogue, with_progress());
+    difference = whatif::run_difference(old_run, job, catalogue);
+    warn(difference->warnings);
+    if (config != workload::Config{})
+      warn("the two runs are compared as recorded; CONFIG applies to the findings");
+  }
+  const whatif::Explanation explanation = whatif::explain(job, config, catalogue);
+  warn(explanation.today.warnings);
+
+  if (arguments.format == Format::json) {
+    JsonValue json = to_json(explanation);
+    if (difference) json.set("baseline", to_json(*difference));
+    print(json.dump());
+  } else {
+    print((difference ? render(*difference, arguments.format) : "") + render(explanation, arguments.format));
+  }
+  return Status::done;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {
+      .name = "explain",
+      .summary = "Why is it slow, and what would each fix save?",
+      .description =
+          "Finds what holds a job back, such as skew, small files or a Python UDF. Each fix is made to the "
+          "job's model and simulated, so each finding says what it would save on the same cluster. It also "
+          "shows where a run's time and money go.\n\n"
+          "With --baseline it first splits the difference between two runs among more data, a changed "
+          "plan, a changed cluster, skew and failures.",
+      .inputs = "INPUT...",
+      .formats = {Format::text, Format::json, Format::markdown},
+      .options =
+          std::vector<Option>{{.name = "baseline",
+                               .value = "INPUT",
+                               .help = "An earlier run to compare with. Repeat it to add that run's record.",
+                               .repeats = true}} +
+          config_options(),
+      .examples = {{"gluesim explain run.log", "What to fix first"},
+                   {"gluesim explain today.log --baseline last-week.log", "Why today's run was slower"},
+                   {"gluesim explain run.log --data-scale 10", "What will hurt at ten times the data"}},
+      .run = run};
+}
+
+}  // namespace gluesim::cli

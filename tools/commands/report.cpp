@@ -1,0 +1,43 @@
+#include "tools/config_options.h"
+#include "tools/console.h"
+#include "tools/report/page.h"
+
+namespace gluesim::cli {
+namespace {
+
+Status run(const Arguments& arguments) {
+  const std::string path = arguments.required("output");
+  const glue::Catalogue catalogue = read_catalogue(arguments);
+  const whatif::SweepSpace space = read_sweep_space(arguments);
+  const whatif::SweepGoal goal = read_sweep_goal(arguments);
+  const whatif::LoadedJob job = load_inputs(arguments, catalogue);
+  const whatif::Sweep sweep = whatif::sweep(job.workload, space, goal, {}, catalogue);
+  warn(sweep.today.warnings);
+  warn(sweep.warnings);
+  write_output(path, report_page(job, sweep, catalogue));
+  if (path != "-") note("Wrote " + path);
+  return Status::done;
+}
+
+}  // namespace
+
+Command report_command() {
+  return {.name = "report",
+          .summary = "The recommendation, the choices and the findings as one page.",
+          .description =
+              "Writes one HTML file that works offline: what `sweep` recommends, cost against time for every "
+              "worker type, the executors' timeline for each choice, the stages, what `explain` finds, and "
+              "how to "
+              "apply the choice. It takes the same flags as `sweep`.",
+          .inputs = "INPUT...",
+          .options = std::vector<Option>{{.name = "output",
+                                          .value = "FILE",
+                                          .help = "The page to write, or - for standard output.",
+                                          .letter = 'o'}} +
+                     sweep_options(),
+          .examples = {{"gluesim report run.log -o report.html", "A page to send on"},
+                       {"gluesim report run.log --deadline 30m -o report.html", "The same, for a deadline"}},
+          .run = run};
+}
+
+}  // namespace gluesim::cli

@@ -1,0 +1,181 @@
+#include "tools/explanation_output.h"
+
+#include <fmt/core.h>
+
+#include "models/base/escape.h"
+#include "models/base/quantities.h"
+#include "models/base/text.h"
+#include "tools/prediction_output.h"
+#include "tools/table.h"
+
+namespace gluesim::cli {
+namespace {
+
+using whatif::Explanation;
+using whatif::Finding;
+
+JsonValue to_json(const Finding& finding) {
+  return JsonValue::object({{"kind", whatif::name_of(finding.kind)},
+                            {"rule", finding.rule},
+                            {"title", finding.title},
+                            {"evidence", finding.evidence},
+                            {"stages", finding.stages},
+                            {"advice", finding.advice},
+                            {"fix", finding.fix},
+                            {"saves_seconds", finding.saving ? JsonValue(finding.saving->time) : JsonValue()},
+                            {"saves_usd", finding.saving ? JsonValue(finding.saving->cost) : JsonValue()},
+                            {"assumes", finding.assumes},
+                            {"caution", finding.caution.empty() ? JsonValue() : JsonValue(finding.caution)}});
+}
+
+JsonValue to_json(const whatif::FixesTogether& together, const whatif::Prediction& today) {
+  return JsonValue::object({{"findings", together.findings},
+                            {"saves_seconds", today.spark_time - together.same_cluster.spark_time},
+                            {"saves_usd", today.bill.cost - together.same_cluster.bill.cost},
+                            {"same_cluster", cli::to_json(together.same_cluster)},
+                            {"resized", together.resized ? cli::to_json(*together.resized) : JsonValue()}});
+}
+
+std::string heading(std::string_view text, Format format) {
+  return format == Format::markdown ? fmt::format("\n### {}\n\n", escape_markdown(text))
+                                    : "\n" + paragraph(text);
+}
+
+/// Code is never wrapped. It holds none of the user's text, so no fence can be in it.
+std::string code(std::string_view text, Format format) {
+  if (format == Format::markdown) return fmt::format("```\n{}\n```\n\n", text);
+  std::string block = "       ";
+  for (const char letter : text) block += letter == '\n' ? "\n       " : std::string(1, letter);
+  return block + "\n";
+}
+
+std::string render(const Finding& finding, std::size_t number, Format format) {
+  const auto line = [&](std::string_view label, const std::string& text) -> std::string {
+    if (text.empty()) return "";
+    return format == Format::markdown ? paragraph(std::string(label) + text, format) + "\n"
+                                      : paragraph(std::string(label) + text, format, "   ");
+  };
+  return heading(fmt::format("{}. {} ({}). {}.", number, finding.title, whatif::name_of(finding.kind),
+                             describe_saving(finding)),
+                 format) +
+         line("", finding.evidence) + line("Fix: ", finding.advice) + code(finding.fix, format) +
+         line(finding.saving ? "Assumes: " : "", finding.assumes) + line("Caution: ", finding.caution);
+}
+
+std::string render_spent(const Explanation& explanation, Format format) {
+  const glue::Bill& bill = explanation.today.bill;
+  Table time{.columns = {{"Where the time goes"}, {"Time"}, {"Share"}}};
+  for (const auto& part : explanation.spent.time) {
+    time.rows.push_back({std::string(whatif::names_of(part.cause).as_time), part.amount,
+                         Cell::percent(Seconds(part.amount) / bill.execution_time)});
+  }
+  time.rows.push_back({"Execution time", bill.execution_time, Cell::percent(1)});
+  Table cost{.columns = {{"Where the money goes"}, {"Cost"}, {"Share"}}};
+  for (const auto& part : explanation.spent.cost) {
+    cost.rows.push_back({std::string(whatif::names_of(part.cause).as_cost), part.amount,
+                         Cell::percent(bill.cost.dollars > 0 ? part.amount.dollars / bill.cost.dollars : 0)});
+  }
+  cost.rows.push_back({"One run", bill.cost, Cell::percent(1)});
+  return "\n" + render(time, format) + "\n" + render(cost, format);
+}
+
+std::string lead(const Explanation& explanation) {
+  if (explanation.findings.empty()) {
+    return explanation.today.partial ? "In the recorded part there is nothing worth changing."
+                                     : "There is nothing worth changing.";
+  }
+  const Finding& first = explanation.findings.front();
+  return first.saving ? fmt::format("{}. Fixing that: {}.", first.title, lowercase(describe_saving(first)))
+                      : first.title + ".";
+}
+
+std::string signed_duration(Duration time) {
+  return (time < Duration{} ? "-" : "+") + format_duration(std::chrono::abs(time));
+}
+
+}  // namespace
+
+std::string describe_saving(const Finding& finding) {
+  if (!finding.saving) return "No figure";
+  const auto& [time, cost] = *finding.saving;
+  if (time < std::chrono::seconds(1)) return fmt::format("Saves {} a run", format_usd(cost));
+  if (cost.dollars <= 0) return fmt::format("Saves {} a run, and no money", format_duration(time));
+  return fmt::format("Saves {} and {} a run", format_duration(time), format_usd(cost));
+}
+
+std::string describe_together(const Explanation& explanation) {
+  if (!explanation.together) return "";
+  const whatif::FixesTogether& together = *explanation.together;
+  std::vector<std::string> numbers;
+  for (const std::size_t position : together.findings) numbers.push_back(std::to_string(position + 1));
+  std::string text = fmt::format("With {} {}: {}.", numbers.size() > 1 ? "fixes" : "fix",
+                                 list_of(numbers, "and"), summary(together.same_cluster));
+  if (together.resized)
+    text += fmt::format(" Resized too, and no slower than today: {}.", summary(*together.resized));
+  return text;
+}
+
+JsonValue to_json(const Explanation& explanation) {
+  JsonValue time = JsonValue::array(), cost = JsonValue::array(), findings = JsonValue::array();
+  for (const auto& part : explanation.spent.time) {
+    const whatif::CauseNames& names = whatif::names_of(part.cause);
+    time.push(JsonValue::object({{"cause", names.key}, {"label", names.as_time}, {"seconds", part.amount}}));
+  }
+  for (const auto& part : explanation.spent.cost) {
+    const whatif::CauseNames& names = whatif::names_of(part.cause);
+    cost.push(JsonValue::object({{"cause", names.key}, {"label", names.as_cost}, {"usd", part.amount}}));
+  }
+  for (const Finding& finding : explanation.findings) findings.push(to_json(finding));
+  return JsonValue::object(
+      {{"today", to_json(explanation.today)},
+       {"time", std::move(time)},
+       {"cost", std::move(cost)},
+       {"findings", std::move(findings)},
+       {"together", explanation.together ? to_json(*explanation.together, explanation.today) : JsonValue()}});
+}
+
+JsonValue to_json(const whatif::RunDifference& difference) {
+  JsonValue parts = JsonValue::array();
+  for (const whatif::DifferencePart& part : difference.parts) {
+    parts.push(
+        JsonValue::object({{"cause", part.cause}, {"seconds", part.time}, {"evidence", part.evidence}}));
+  }
+  return JsonValue::object({{"old_spark_seconds", difference.old_time},
+                            {"new_spark_seconds", difference.new_time},
+                            {"parts", std::move(parts)}});
+}
+
+std::string render(const Explanation& explanation, Format format) {
+  const std::string gap = format == Format::markdown ? "\n" : "";
+  std::string text = paragraph(lead(explanation), format) + gap +
+                     paragraph(fmt::format("Today: {}.", summary(explanation.today)), format);
+  if (explanation.today.partial) {
+    text += gap +
+            paragraph("This covers only the recorded part of the job: " + *explanation.today.partial, format);
+  }
+  for (std::size_t position = 0; position < explanation.findings.size(); ++position) {
+    text += render(explanation.findings[position], position + 1, format);
+  }
+  if (explanation.together) {
+    const bool several = explanation.findings.size() > 1;
+    text += "\n" + paragraph((several ? "Savings overlap. " : "") + describe_together(explanation), format);
+  }
+  return text + render_spent(explanation, format) +
+         bullet_list("Assumptions", explanation.today.assumptions, format);
+}
+
+std::string render(const whatif::RunDifference& difference, Format format) {
+  const Duration change = difference.new_time - difference.old_time;
+  std::vector<std::string> parts;
+  for (const whatif::DifferencePart& part : difference.parts) {
+    parts.push_back(fmt::format("{}: {}. {}", part.cause, signed_duration(part.time), part.evidence));
+  }
+  return paragraph(
+             fmt::format("Spark ran {} {} than in the baseline: {} against {}.",
+                         format_duration(std::chrono::abs(change)), change < Duration{} ? "less" : "longer",
+                         format_duration(difference.new_time), format_duration(difference.old_time)),
+             format) +
+         bullet_list("Where the difference comes from", parts, format) + "\n";
+}
+
+}  // namespace gluesim::cli
