@@ -81,7 +81,7 @@ class Answer {
         goal_.deadline ? whatif::chance_within(prediction, *goal_.deadline) : std::nullopt;
     if (!share) return "";
     // A few dozen draws cannot tell certainty from a small risk.
-    return *share > 0.97 ? "over 97%" : format_percent(*share);
+    return *share > 0.95 ? "over 95%" : format_percent(*share);
   }
 
   std::string change_from_today(const Prediction& pick) const {

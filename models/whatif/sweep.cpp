@@ -18,7 +18,7 @@ using workload::Config;
 /// See Aim::slack. The tests compare this search with the exhaustive one.
 constexpr double search_slack = 0.12;
 /// What one range costs, in simulations. It only decides where ranges are worth their time.
-constexpr std::int64_t simulations_per_range = 40;
+constexpr std::int64_t simulations_per_range = 26;
 /// Lists this short are always simulated whole, and these always get every range.
 constexpr std::size_t short_list = 64, very_short_list = 8;
 constexpr std::size_t least_frontier_ranges = 8;
@@ -109,9 +109,7 @@ Point* near_miss(Search& search, const Aim& aim, const Point* recommended) {
   if (recommended) hopeful.budget = recommended->prediction->bill.cost * worth_a_trial;
   Point* found = search.best(hopeful);
   search.draw_ranges({found});
-  return found && found->prediction->range && found->prediction->range->wall_time.high > aim.time_limit
-             ? found
-             : nullptr;
+  return found && aim.time_limit && often_misses(*found->prediction, *aim.time_limit) ? found : nullptr;
 }
 
 void draw_useful_ranges(Search& search, const Picks& picks, std::size_t affordable) {
@@ -132,7 +130,7 @@ std::optional<std::string> why_ruled_out(const Prediction& candidate, const Pred
     return "The choice is made on the largest data scale.";
   }
   if (goal.deadline && candidate.bill.wall_time > *goal.deadline) return "It misses the deadline.";
-  if (goal.deadline && candidate.range && candidate.range->wall_time.high > *goal.deadline) {
+  if (goal.deadline && often_misses(candidate, *goal.deadline)) {
     return "It misses the deadline in more than one run of ten.";
   }
   if (goal.budget && candidate.bill.cost > *goal.budget + Usd{5e-7}) return "It is over the budget.";
@@ -363,9 +361,11 @@ std::optional<double> chance_within(const Prediction& prediction, Duration deadl
   if (!succeeds(prediction)) return 0;
   if (!prediction.range || prediction.range->draws.empty()) return std::nullopt;
   const std::vector<glue::Bill>& draws = prediction.range->draws;
-  const auto in_time = std::count_if(draws.begin(), draws.end(),
-                                     [&](const glue::Bill& draw) { return draw.wall_time <= deadline; });
-  return static_cast<double>(in_time) / static_cast<double>(draws.size());
+  double in_time = 0;
+  for (std::size_t i = 0; i < draws.size(); ++i) {
+    if (draws[i].wall_time <= deadline && !prediction.range->failed[i]) ++in_time;
+  }
+  return in_time / static_cast<double>(draws.size());
 }
 
 }  // namespace gluesim::whatif

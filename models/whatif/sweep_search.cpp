@@ -1,9 +1,12 @@
 #include "models/whatif/sweep_search.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <tuple>
 
 #include "models/base/error.h"
+#include "models/base/quantities.h"
 #include "models/whatif/parallel.h"
 
 namespace gluesim::whatif {
@@ -24,7 +27,24 @@ bool within_limits(Duration time, Usd cost, const Aim& aim) {
          microdollars(cost) <= microdollars(aim.budget.value_or(cost));
 }
 
+/// Glue's noise alone would stop some runs of a job that nearly fills its Timeout.
+void mind_the_timeout(Prediction& run) {
+  const Duration timeout = run.cluster.timeout;
+  if (run.verdict.outcome != Outcome::succeeds || run.verdict.near_limit ||
+      run.bill.execution_time <= timeout * glue::assumed(run.cluster, "near_limit_share")) {
+    return;
+  }
+  run.verdict = {Outcome::succeeds, true,
+                 fmt::format("it needs {}, and its Timeout is {}", format_duration(run.bill.execution_time),
+                             format_duration(timeout))};
+}
+
 }  // namespace
+
+bool often_misses(const Prediction& prediction, Duration deadline) {
+  return prediction.range &&
+         (prediction.range->wall_time.high > deadline || chance_within(prediction, deadline) < 0.9);
+}
 
 Search::Search(const workload::Workload& workload, const glue::Catalogue& catalogue, const Prediction& today,
                std::vector<Series> series)
@@ -47,6 +67,7 @@ void Search::simulate(const std::vector<Point*>& points, bool range) {
     try {
       point.prediction = std::make_unique<Prediction>(
           predict(workload_, config, {.range = range, .stages = false}, catalogue_));
+      mind_the_timeout(*point.prediction);
     } catch (const InputError& error) {
       if (range) throw;  // It has been simulated once, so Glue allows it.
       point.refusal = error.what();
@@ -130,8 +151,7 @@ Point* Search::best_tried(const Aim& aim) {
   const Duration limit = *aim.time_limit;
   const auto misses = [&](const Point* point) {
     const Prediction& run = *point->prediction;
-    return run.range ? run.range->wall_time.high > limit
-                     : run.bill.wall_time * (1 + least_margin(*point)) > limit;
+    return run.range ? often_misses(run, limit) : run.bill.wall_time * (1 + least_margin(*point)) > limit;
   };
   for (auto next = ranked.begin(); (next = std::find_if_not(next, ranked.end(), misses)) != ranked.end();) {
     if ((*next)->prediction->range) return *next;

@@ -30,6 +30,9 @@ struct Aim {
   double slack = 0;
 };
 
+/// Whether its range shows it late, or failed, in more than one run of ten.
+bool often_misses(const Prediction& prediction, Duration deadline);
+
 /// Simulates a space's configurations as they are needed, in batches that do not depend on the threads.
 class Search {
  public:

@@ -1,0 +1,1 @@
+gluesim_test(cli gluesim_whatif gluesim_test_support)
