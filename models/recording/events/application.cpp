@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/base/quantities.h"
+#include "models/recording/events/task_order.h"
 
 namespace gluesim::recording::events {
 namespace {
@@ -103,6 +104,8 @@ struct EventVisitor {
     info.stage.task_errors = std::move(record.stage.task_errors);
     record.stage = std::move(info.stage);
     record.described = true;
+    // Now they are in the cache, and other threads are still parsing.
+    if (record.stage.completed) order_tasks(record.stage.tasks);
   }
 
   void operator()(TaskEnded& ended) const {

@@ -81,13 +81,6 @@ struct SettingSet {
   SettingLines key;
 };
 
-/// What a stage's completion or one update from the driver said of an accumulator.
-struct Accumulation {
-  std::int64_t id = 0;
-  std::int64_t value = 0;
-  std::int64_t source = 0;  ///< A stage's id or, below zero, the number of the driver's update.
-};
-
 /// One file of a log.
 struct Part {
   std::string name;        ///< Empty when it is the whole input.

@@ -13,13 +13,13 @@ void keep_setting(Members& property, SettingLines& settings) {
   if (value.find('\n') == std::string_view::npos) settings.append(key).append("=").append(value) += '\n';
 }
 
-SettingLines read_settings(Members property) {
+SettingLines read_settings(Members&& property) {
   SettingLines settings;
   while (property.next()) keep_setting(property, settings);
   return settings;
 }
 
-void read_job_properties(Members property, JobStart& job) {
+void read_job_properties(Members&& property, JobStart& job) {
   while (property.next()) {
     if (property.is("spark.sql.execution.id")) {
       job.execution_id = property.number();
@@ -33,7 +33,7 @@ void read_job_properties(Members property, JobStart& job) {
   }
 }
 
-std::optional<std::string> read_job_failure(Members field) {
+std::optional<std::string> read_job_failure(Members&& field) {
   std::optional<std::string> failure;
   while (field.next()) {
     if (field.is("Result")) {
@@ -47,7 +47,7 @@ std::optional<std::string> read_job_failure(Members field) {
 
 }  // namespace
 
-LogStart read_log_start(Members field) {
+LogStart read_log_start(Members&& field) {
   LogStart start;
   while (field.next()) {
     if (field.is("Spark Version")) start.spark_version = field.free_text(longest_name);
@@ -56,7 +56,7 @@ LogStart read_log_start(Members field) {
   return start;
 }
 
-Environment read_environment(Members field) {
+Environment read_environment(Members&& field) {
   Environment environment;
   while (field.next()) {
     if (field.is("Spark Properties")) environment.settings = read_settings(field.members());
@@ -64,7 +64,7 @@ Environment read_environment(Members field) {
   return environment;
 }
 
-ApplicationStart read_application_start(Members field) {
+ApplicationStart read_application_start(Members&& field) {
   ApplicationStart start;
   std::optional<Time> time;
   while (field.next()) {
@@ -77,7 +77,7 @@ ApplicationStart read_application_start(Members field) {
   return start;
 }
 
-ApplicationEnd read_application_end(Members field) {
+ApplicationEnd read_application_end(Members&& field) {
   ApplicationEnd end;
   std::optional<Time> time;
   while (field.next()) {
@@ -88,12 +88,12 @@ ApplicationEnd read_application_end(Members field) {
   return end;
 }
 
-ExecutorAdded read_executor_added(Members field) {
+ExecutorAdded read_executor_added(Members&& field) {
   ExecutorAdded added;
   std::optional<Time> time;
   while (field.next()) {
     if (field.is("Timestamp")) time = field.timestamp();
-    if (field.is("Executor ID")) added.id = field.free_text(longest_name);
+    if (field.is("Executor ID")) added.id = field.executor_id();
     if (field.is("Executor Info")) {
       if (Members info = field.members(); info.find("Total Cores")) added.cores = info.id();
     }
@@ -104,24 +104,24 @@ ExecutorAdded read_executor_added(Members field) {
   return added;
 }
 
-ExecutorRemoved read_executor_removed(Members field) {
+ExecutorRemoved read_executor_removed(Members&& field) {
   ExecutorRemoved removed;
   std::optional<Time> time;
   while (field.next()) {
     if (field.is("Timestamp")) time = field.timestamp();
-    if (field.is("Executor ID")) removed.id = field.free_text(longest_name);
+    if (field.is("Executor ID")) removed.id = field.executor_id();
     if (field.is("Removed Reason")) removed.reason = field.error_text();
   }
   removed.time = required(time);
   return removed;
 }
 
-Bytes read_heap(Members metric) { return metric.find("JVMHeapMemory") ? metric.bytes() : Bytes(); }
+Bytes read_heap(Members&& metric) { return metric.find("JVMHeapMemory") ? metric.bytes() : Bytes(); }
 
-HeapSample read_heap_sample(Members field) {
+HeapSample read_heap_sample(Members&& field) {
   HeapSample sample;
   while (field.next()) {
-    if (field.is("Executor ID")) sample.executor = field.free_text(longest_name);
+    if (field.is("Executor ID")) sample.executor = field.executor_id();
     if (field.is("Executor Metrics")) sample.heap = read_heap(field.members());
     if (field.is("Executor Metrics Updated")) {
       for (Items update = field.items(); update.next();) {
@@ -134,7 +134,7 @@ HeapSample read_heap_sample(Members field) {
   return sample;
 }
 
-JobStart read_job_start(Members field) {
+JobStart read_job_start(Members&& field) {
   JobStart job;
   std::optional<int> id;
   while (field.next()) {
@@ -149,7 +149,7 @@ JobStart read_job_start(Members field) {
   return job;
 }
 
-JobEnd read_job_end(Members field) {
+JobEnd read_job_end(Members&& field) {
   JobEnd end;
   std::optional<int> id;
   while (field.next()) {
@@ -161,7 +161,7 @@ JobEnd read_job_end(Members field) {
   return end;
 }
 
-ExecutionStart read_execution_start(Members field) {
+ExecutionStart read_execution_start(Members&& field) {
   ExecutionStart start;
   std::optional<std::int64_t> id;
   std::optional<Time> time;
@@ -177,7 +177,7 @@ ExecutionStart read_execution_start(Members field) {
   return start;
 }
 
-ExecutionEnd read_execution_end(Members field) {
+ExecutionEnd read_execution_end(Members&& field) {
   ExecutionEnd end;
   std::optional<std::int64_t> id;
   std::optional<Time> time;
@@ -191,7 +191,7 @@ ExecutionEnd read_execution_end(Members field) {
   return end;
 }
 
-std::int64_t read_execution_id(Members field) {
+std::int64_t read_execution_id(Members&& field) {
   std::optional<std::int64_t> id;
   while (field.next()) {
     if (field.is("executionId")) id = field.number();
@@ -199,7 +199,7 @@ std::int64_t read_execution_id(Members field) {
   return required(id);
 }
 
-DriverUpdates read_driver_updates(Members field) {
+DriverUpdates read_driver_updates(Members&& field) {
   DriverUpdates updates;
   while (field.next()) {
     if (!field.is("accumUpdates")) continue;

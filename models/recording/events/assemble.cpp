@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-#include <limits>
-#include <numeric>
 #include <tuple>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +9,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/recording/events/gaps.h"
+#include "models/recording/events/task_order.h"
 #include "models/recording/kept_settings.h"
 
 namespace gluesim::recording::events {
@@ -96,32 +95,6 @@ void set_clock(Application& app, Recording& run) {
     throw UnreadableLog("its timestamps span more than a year, which is the limit; copy the log again");
   }
   for_each_time(app, [origin](Time& time) { time = std::max(time - origin, Time()); });
-}
-
-/// Also drops repeats, which come from a part that is there twice.
-void order_tasks(std::vector<Task>& tasks) {
-  const auto key = [](const Task& task) { return std::tie(task.launch, task.index, task.finish); };
-  // Tasks are large, so each is moved once, to a place found by sorting positions.
-  std::vector<std::pair<Time, std::uint32_t>> order;
-  order.reserve(tasks.size());
-  for (const Task& task : tasks) order.emplace_back(task.launch, static_cast<std::uint32_t>(order.size()));
-  std::sort(order.begin(), order.end(), [&](const auto& a, const auto& b) {
-    if (a.first != b.first) return a.first < b.first;
-    return std::pair(key(tasks[a.second]), a.second) < std::pair(key(tasks[b.second]), b.second);
-  });
-  for (std::uint32_t start = 0; start < order.size(); ++start) {
-    if (order[start].second == start) continue;
-    const Task displaced = tasks[start];
-    for (std::uint32_t place = start, from = 0;; place = from) {
-      from = std::exchange(order[place].second, place);
-      tasks[place] = from == start ? displaced : tasks[from];
-      if (from == start) break;
-    }
-  }
-  const auto same = [&](const Task& a, const Task& b) {
-    return key(a) == key(b) && a.executor == b.executor && a.end == b.end;
-  };
-  tasks.erase(std::unique(tasks.begin(), tasks.end(), same), tasks.end());
 }
 
 /// Moves the items into the order of their keys.
@@ -232,51 +205,12 @@ void add_executors(Application& app, Recording& run, Inferred& inferred) {
     ExecutorRecord& record = records[at];
     positions[at] = static_cast<std::uint32_t>(run.executors.size());
     if (record.removed) record.removed = std::max(*record.removed, *record.added);
-    run.executors.push_back({std::move(record.key), record.cores, *record.added, record.removed,
+    run.executors.push_back({redact(record.key), record.cores, *record.added, record.removed,
                              std::move(record.removal_reason), record.peak_heap});
   }
   for (Stage& stage : run.stages) {
     for (Task& task : stage.tasks) task.executor = positions[task.executor];
   }
-}
-
-/// A stage reports an accumulator's total so far, and the driver reports its own part anew each time.
-void add_metric(PlanNode& node, const std::string& name, std::span<const Accumulation> reports) {
-  std::int64_t from_tasks = 0, latest_update = 0;
-  for (const Accumulation& report : reports) {
-    latest_update = std::min(latest_update, report.source);
-    if (report.source < 0) continue;
-    from_tasks = std::max(from_tasks, report.value);
-    node.stage_ids.push_back(static_cast<int>(report.source));
-  }
-  // Unsigned, since a wrapped sum is dropped below.
-  auto total = static_cast<std::uint64_t>(from_tasks);
-  for (const Accumulation& report : reports) {
-    if (report.source >= 0 || report.source != latest_update) continue;
-    const std::int64_t value = std::max<std::int64_t>(report.value, 0);
-    total += static_cast<std::uint64_t>(value);
-    if (name == "partition data size") node.partition_sizes.emplace_back(value);
-  }
-  constexpr std::uint64_t largest_real_total = std::uint64_t{1} << 60;
-  if (total > 0 && total < largest_real_total)
-    node.metrics.push_back({name, static_cast<std::int64_t>(total)});
-}
-
-std::vector<PlanNode> with_metrics(Plan plan, const Application& app) {
-  const std::vector<Accumulation>& all = app.accumulations;
-  for (const MetricSlot& slot : plan.slots) {
-    const auto first = std::partition_point(
-        all.begin(), all.end(), [&](const Accumulation& one) { return one.id < slot.accumulator; });
-    const auto last =
-        std::find_if(first, all.end(), [&](const Accumulation& one) { return one.id != slot.accumulator; });
-    if (first != last)
-      add_metric(plan.nodes[slot.node], app.plan_parser.metric_name(slot.name), {first, last});
-  }
-  for (PlanNode& node : plan.nodes) {
-    std::sort(node.stage_ids.begin(), node.stage_ids.end());
-    node.stage_ids.erase(std::unique(node.stage_ids.begin(), node.stage_ids.end()), node.stage_ids.end());
-  }
-  return std::move(plan.nodes);
 }
 
 void add_executions(Application& app, Recording& run, Inferred& inferred) {
@@ -305,7 +239,7 @@ void add_executions(Application& app, Recording& run, Inferred& inferred) {
       execution.ended = std::max(record.end->time, execution.started);
       if (record.end->error && !record.end->error->empty()) execution.failure = record.end->error;
     }
-    execution.plan = with_metrics(std::move(record.plan), app);
+    execution.plan = with_metrics(std::move(record.plan), app.accumulations, app.plan_parser);
     run.executions.push_back(std::move(execution));
   }
   sort_by(run.executions,

@@ -1,6 +1,7 @@
 #include "models/recording/events/json_cursor.h"
 
 #include <algorithm>
+#include <charconv>
 #include <limits>
 #include <new>
 #include <utility>
@@ -27,16 +28,26 @@ std::string redacted(std::string_view text, std::size_t limit) {
 
 }  // namespace
 
-bool Value::is_null() { return value_.raw_json_token().starts_with("null"); }
+/// Most values are numbers, which need only their token. Copying the iterator for them too makes the whole
+/// read a fifth slower.
+inline void Value::stand_on(simdjson::ondemand::value& value) {
+  token_ = value.raw_json_token();
+  const char first = *token_.data();
+  if (first == '"' || first == '{' || first == '[') value_ = value;
+}
 
-std::optional<std::int64_t> Value::number() {
-  std::int64_t whole = 0;
-  if (value_.get_int64().get(whole) == simdjson::SUCCESS) return whole;
-  if (value_.get_int64_in_string().get(whole) == simdjson::SUCCESS) return whole;
+bool Value::read_number(std::int64_t& whole) const {
+  const char* begin = token_.data() + (token_.starts_with('"') ? 1 : 0);
+  const char* end = token_.data() + token_.size();
+  const auto reaches_end = [end](std::from_chars_result result) {
+    return result.ec == std::errc() && (result.ptr == end || *result.ptr == '"' || *result.ptr <= ' ');
+  };
+  if (reaches_end(std::from_chars(begin, end, whole))) return true;
   // Tools that hold JSON numbers as doubles write large ones as 1.7e+12.
   double real = 0;
-  if (value_.get_double().get(real) == simdjson::SUCCESS && std::abs(real) < 9e18) return std::llrint(real);
-  return std::nullopt;
+  if (!reaches_end(std::from_chars(begin, end, real)) || !(std::abs(real) < 9e18)) return false;
+  whole = std::llrint(real);
+  return true;
 }
 
 int Value::id() {
@@ -67,16 +78,10 @@ std::optional<Time> Value::timestamp() {
   return std::chrono::milliseconds(*whole);
 }
 
-bool Value::flag() { return value_.raw_json_token().starts_with("true"); }
-
 std::string_view Value::text() {
-  const std::string_view token = value_.raw_json_token();
-  if (!token.starts_with('"')) return {};
-  const std::string_view written = token.substr(1, token.rfind('"') - 1);
-  if (written.find('\\') == std::string_view::npos) {
-    checked(value_.get_raw_json_string());
-    return written;
-  }
+  if (!token_.starts_with('"')) return {};
+  const std::string_view written = token_.substr(1, token_.rfind('"') - 1);
+  if (written.find('\\') == std::string_view::npos) return written;
   // Spark can cut a string between the halves of a surrogate pair. Such a one keeps its escapes.
   std::string_view unescaped;
   return value_.get_string().get(unescaped) == simdjson::SUCCESS ? unescaped : written;
@@ -98,17 +103,15 @@ std::string Value::error_text() {
 }
 
 Members Value::members() {
-  simdjson::ondemand::object object;
-  if (value_.get_object().get(object) == simdjson::SUCCESS) return Members(object);
-  require(is_null());
-  return {};
+  if (is_null()) return {};
+  require(token_.starts_with('{'));
+  return Members(checked(value_.get_object()));
 }
 
 Items Value::items() {
-  simdjson::ondemand::array array;
-  if (value_.get_array().get(array) == simdjson::SUCCESS) return Items(array);
-  require(is_null());
-  return {};
+  if (is_null()) return {};
+  require(token_.starts_with('['));
+  return Items(checked(value_.get_array()));
 }
 
 Members::Members(simdjson::ondemand::object object) : position_(checked(object.begin())), open_(true) {}
@@ -118,9 +121,10 @@ bool Members::next() {
   if (std::exchange(begun_, true)) ++position_;
   open_ = position_ != simdjson::ondemand::object_iterator();
   if (!open_) return false;
-  simdjson::ondemand::field field = checked(*position_);
-  key_ = field.key().raw();
-  value_ = field.value();
+  auto field = *position_;
+  require(field.error() == simdjson::SUCCESS);
+  key_ = field.value_unsafe().key().raw();
+  stand_on(field.value_unsafe().value());
   return true;
 }
 
@@ -134,8 +138,11 @@ bool Items::next() {
   if (!open_) return false;
   if (std::exchange(begun_, true)) ++position_;
   open_ = position_ != simdjson::ondemand::array_iterator();
-  if (open_) value_ = checked(*position_);
-  return open_;
+  if (!open_) return false;
+  auto item = *position_;
+  require(item.error() == simdjson::SUCCESS);
+  stand_on(item.value_unsafe());
+  return true;
 }
 
 Members JsonParser::parse(std::string_view json) {

@@ -30,27 +30,37 @@ class Items;
 /// The value that an iteration stands on. Read it at most once. A null reads as zero or empty.
 class Value {
  public:
-  std::optional<std::int64_t> number();  ///< Also one in quotes, as SQL metrics are. Else nothing.
-  int id();                              ///< Required, and not negative.
-  std::int64_t amount();                 ///< Never negative.
+  /// Also one in quotes, as SQL metrics are. Else nothing.
+  std::optional<std::int64_t> number() {
+    std::int64_t whole = 0;
+    return read_number(whole) ? std::optional(whole) : std::nullopt;
+  }
+  int id();               ///< Required, and not negative.
+  std::int64_t amount();  ///< Never negative.
   Bytes bytes() { return Bytes(amount()); }
   Duration milliseconds();
   Duration nanoseconds() { return Duration(amount() / 1000); }
   std::optional<Time> timestamp();  ///< Nothing for Spark's -1.
-  bool flag();
+  bool flag() const { return token_.starts_with("true"); }
   std::string_view text();  ///< Valid until the parser's next document.
   /// The text, redacted and of at most `limit` bytes.
   std::string free_text(std::size_t limit);
+  /// Cut short, but not yet redacted: every task has one, and there are few different ones.
+  std::string_view executor_id() { return text().substr(0, 100); }
   /// An error's message without its stack frames, redacted and cut short.
   std::string error_text();
   Members members();
   Items items();
 
  protected:
-  simdjson::ondemand::value value_;
+  void stand_on(simdjson::ondemand::value& value);
 
  private:
-  bool is_null();
+  bool is_null() const { return token_.starts_with("null"); }
+  bool read_number(std::int64_t& whole) const;
+
+  std::string_view token_;
+  simdjson::ondemand::value value_;  ///< Set only for a string, an object or an array.
 };
 
 /// for (Members field = value.members(); field.next();) if (field.is("Stage ID")) id = field.id();

@@ -30,7 +30,8 @@ enum class Kind : std::uint8_t {
   heap_sample,
   job_start,
   job_end,
-  stage,
+  stage_submitted,
+  stage_completed,
   task_end,
   execution_start,
   plan_update,
@@ -43,8 +44,8 @@ Kind kind_of(std::string_view name) {
   static constexpr auto kinds = std::to_array<std::pair<std::string_view, Kind>>({
       {"SparkListenerTaskStart", Kind::ignored},
       {"SparkListenerTaskEnd", Kind::task_end},
-      {"SparkListenerStageSubmitted", Kind::stage},
-      {"SparkListenerStageCompleted", Kind::stage},
+      {"SparkListenerStageSubmitted", Kind::stage_submitted},
+      {"SparkListenerStageCompleted", Kind::stage_completed},
       {"SparkListenerJobStart", Kind::job_start},
       {"SparkListenerJobEnd", Kind::job_end},
       {"SparkListenerSQLExecutionStart", Kind::execution_start},
@@ -71,45 +72,46 @@ Kind kind_of(std::string_view name) {
 }
 
 /// `plan` is the text that holds the event's plan, if its kind has one.
-void add_event(Kind kind, Members fields, std::string_view plan, std::vector<Event>& events) {
+void add_event(Kind kind, Members&& fields, std::string_view plan, std::vector<Event>& events) {
   const auto add = [&events](auto&& event) { events.emplace_back(std::forward<decltype(event)>(event)); };
   switch (kind) {
     case Kind::ignored:
       return;
     case Kind::log_start:
-      return add(read_log_start(fields));
+      return add(read_log_start(std::move(fields)));
     case Kind::environment:
-      return add(read_environment(fields));
+      return add(read_environment(std::move(fields)));
     case Kind::application_start:
-      return add(read_application_start(fields));
+      return add(read_application_start(std::move(fields)));
     case Kind::application_end:
-      return add(read_application_end(fields));
+      return add(read_application_end(std::move(fields)));
     case Kind::executor_added:
-      return add(read_executor_added(fields));
+      return add(read_executor_added(std::move(fields)));
     case Kind::executor_removed:
-      return add(read_executor_removed(fields));
+      return add(read_executor_removed(std::move(fields)));
     case Kind::heap_sample:
-      return add(read_heap_sample(fields));
+      return add(read_heap_sample(std::move(fields)));
     case Kind::job_start:
-      return add(read_job_start(fields));
+      return add(read_job_start(std::move(fields)));
     case Kind::job_end:
-      return add(read_job_end(fields));
-    case Kind::stage:
-      return add(read_stage(fields));
+      return add(read_job_end(std::move(fields)));
+    case Kind::stage_submitted:
+    case Kind::stage_completed:
+      return add(read_stage(std::move(fields)));
     case Kind::task_end:
-      if (std::optional<TaskEnded> ended = read_task_end(fields)) add(std::move(*ended));
+      if (std::optional<TaskEnded> ended = read_task_end(std::move(fields))) add(std::move(*ended));
       return;
     case Kind::execution_start: {
-      ExecutionStart start = read_execution_start(fields);
+      ExecutionStart start = read_execution_start(std::move(fields));
       add(PlanText{start.id, false, plan});
       return add(std::move(start));
     }
     case Kind::plan_update:
-      return add(PlanText{read_execution_id(fields), true, plan});
+      return add(PlanText{read_execution_id(std::move(fields)), true, plan});
     case Kind::driver_updates:
-      return add(read_driver_updates(fields));
+      return add(read_driver_updates(std::move(fields)));
     case Kind::execution_end:
-      return add(read_execution_end(fields));
+      return add(read_execution_end(std::move(fields)));
     case Kind::streaming_query:
       return add(StreamingQuery());
   }
@@ -127,35 +129,81 @@ std::size_t find_last(std::string_view text, std::string_view bracket_and_key) {
 }
 
 /// Where the first `,"key":` is. The search is for the key's letters, which are rarer than quotes.
-std::size_t find_member(std::string_view text, std::string_view key_and_colon) {
-  for (std::size_t at = text.find(key_and_colon, 2); at != npos; at = text.find(key_and_colon, at + 1)) {
+std::size_t find_member(std::string_view text, std::string_view key_and_colon, std::size_t from = 0) {
+  for (std::size_t at = text.find(key_and_colon, std::max<std::size_t>(from, 2)); at != npos;
+       at = text.find(key_and_colon, at + 1)) {
     if (text.substr(at - 2, 2) == ",\"") return at - 2;
   }
   return npos;
 }
 
-/// The half-open stretch of a line that can be left out.
-struct Stretch {
-  std::size_t begin = npos, end = npos;
+std::size_t after(std::size_t at) { return at == npos ? npos : at + 1; }
+
+/// Copies a line without some stretches of it, which are given from left to right.
+class Splice {
+ public:
+  Splice(std::string_view line, std::string& copy) : line_(line), copy_(copy) { copy_.clear(); }
+
+  /// Does nothing, and returns false, if either end was not found.
+  bool leave_out(std::size_t begin, std::size_t end) {
+    if (begin < copied_ || begin >= end || end == npos) return false;
+    copy_.append(line_.substr(copied_, begin - copied_));
+    copied_ = end;
+    return true;
+  }
+
+  /// Padded for simdjson.
+  std::string_view result() {
+    if (copied_ == 0) return line_;
+    copy_.append(line_.substr(copied_)).append(LineParser::padding, ' ');
+    return std::string_view(copy_).substr(0, copy_.size() - LineParser::padding);
+  }
+
+ private:
+  std::string_view line_;
+  std::string& copy_;
+  std::size_t copied_ = 0;
 };
 
-Stretch needless_stretch(Kind kind, std::string_view line) {
-  const auto after_bracket = [](std::size_t at) { return at == npos ? npos : at + 1; };
-  switch (kind) {
-    case Kind::task_end:
-      // The accumulables end the task's info. Its metrics come next, with or without the executor's.
-      return {find_member(line, R"(Accumulables":)"), after_bracket(find_last(line, R"(]},"Task )"))};
-    case Kind::job_start:
-      return {find_member(line, R"(Stage Infos":)"), after_bracket(find_last(line, R"(],"Stage IDs":)"))};
-    case Kind::stage:
-      return {after_bracket(find_last(line, R"(},"Properties":)")), line.size() - 1};
-    case Kind::execution_start:
-      return {find_member(line, R"(details":)"), after_bracket(find_last(line, R"(},"time":)"))};
-    case Kind::plan_update:
-      return {find_member(line, R"(physicalPlanDescription":)"), line.size() - 1};
-    default:
-      return {};
+/// The brace that ends an object of numbers, from a place inside it.
+std::size_t end_of_flat_object(std::string_view line, std::size_t from) {
+  const std::size_t end = line.find('}', from);
+  return line.substr(0, end).find('{', from) == npos ? end : npos;
+}
+
+void splice_task_end(std::string_view line, Splice& splice) {
+  // The accumulables end the task's info. Its metrics come next, with or without the executor's.
+  const std::size_t tail = after(find_last(line, R"(]},"Task )"));
+  if (!splice.leave_out(find_member(line, R"(Accumulables":)"), tail)) return;
+  // Of the executor's metrics only the first is used.
+  constexpr std::string_view heap = R"(},"Task Executor Metrics":{"JVMHeapMemory":)";
+  std::size_t at = tail;
+  if (line.substr(at).starts_with(heap)) {
+    at = end_of_flat_object(line, tail + heap.size());
+    splice.leave_out(line.find(',', tail + heap.size()), at);
   }
+  constexpr std::string_view push = R"(Push Based Shuffle":{)";
+  at = find_member(line, push, at);
+  if (at != npos) splice.leave_out(at, after(end_of_flat_object(line, at + 2 + push.size())));
+}
+
+/// Returns where the stretch that holds the plan begins, if there is one.
+std::optional<std::size_t> splice_event(Kind kind, std::string_view line, Splice& splice) {
+  const std::size_t closing_brace = line.size() - 1;
+  if (kind == Kind::task_end) {
+    splice_task_end(line, splice);
+  } else if (kind == Kind::job_start) {
+    splice.leave_out(find_member(line, R"(Stage Infos":)"), after(find_last(line, R"(],"Stage IDs":)")));
+  } else if (kind == Kind::stage_submitted) {
+    splice.leave_out(after(find_last(line, R"(},"Properties":)")), closing_brace);
+  } else if (kind == Kind::execution_start) {
+    const std::size_t begin = find_member(line, R"(details":)");
+    if (splice.leave_out(begin, after(find_last(line, R"(},"time":)")))) return begin;
+  } else if (kind == Kind::plan_update) {
+    const std::size_t begin = find_member(line, R"(physicalPlanDescription":)");
+    if (splice.leave_out(begin, closing_brace)) return begin;
+  }
+  return std::nullopt;
 }
 
 bool is_blank(char byte) { return byte == ' ' || byte == '\r' || byte == '\t' || byte == '\n'; }
@@ -207,21 +255,15 @@ bool LineParser::parse_quickly(std::span<char> line, std::vector<Event>& events)
   const Kind kind = kind_of(rest.substr(0, rest.find('"')));
   if (kind == Kind::ignored) return true;
 
-  std::string_view json = text;
-  const Stretch needless = needless_stretch(kind, text);
-  const bool spliced = needless.begin < needless.end && needless.end != npos;
-  if (spliced) {
-    spliced_.assign(text.substr(0, needless.begin)).append(text.substr(needless.end)).append(padding, ' ');
-    json = std::string_view(spliced_).substr(0, spliced_.size() - padding);
-  }
+  Splice splice(text, spliced_);
   std::size_t plan = 0;
-  if (spliced && (kind == Kind::execution_start || kind == Kind::plan_update)) {
+  if (const std::optional<std::size_t> left_out = splice_event(kind, text, splice)) {
     // A plan's description is full of letters and has few quotes.
-    plan = text.find(R"("sparkPlanInfo":)", needless.begin);
+    plan = text.find(R"("sparkPlanInfo":)", *left_out);
     if (plan == npos || text[--plan] != ',') return false;
   }
   try {
-    add_event(kind, json_->parse(json), text.substr(plan), events);
+    add_event(kind, json_->parse(splice.result()), text.substr(plan), events);
   } catch (const Malformed&) {
     return false;
   }

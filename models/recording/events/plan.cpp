@@ -12,7 +12,7 @@ static_assert(PlanParser::padding >= simdjson::SIMDJSON_PADDING);
 
 constexpr std::size_t longest_text = 400;
 
-void read_metrics(Items metric, std::uint32_t node, Plan& plan, PlanParser& parser) {
+void read_metrics(Items&& metric, std::uint32_t node, Plan& plan, PlanParser& parser) {
   while (metric.next()) {
     std::string_view name;
     std::optional<std::int64_t> accumulator;
@@ -24,7 +24,7 @@ void read_metrics(Items metric, std::uint32_t node, Plan& plan, PlanParser& pars
   }
 }
 
-Properties read_metadata(Members field) {
+Properties read_metadata(Members&& field) {
   Properties metadata;
   while (field.next()) {
     if (field.is("Location") || field.is("Format") || field.is("PartitionFilters") ||
@@ -35,7 +35,7 @@ Properties read_metadata(Members field) {
   return metadata;
 }
 
-std::uint32_t read_node(Members field, int depth, Plan& plan, PlanParser& parser) {
+std::uint32_t read_node(Members&& field, int depth, Plan& plan, PlanParser& parser) {
   if (depth > limits::plan_depth) {
     throw UnreadableLog(fmt::format(
         "a SQL plan is nested more than {} deep, which is the limit; checkpoint the DataFrame to shorten it",

@@ -4,6 +4,7 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -47,5 +48,16 @@ class PlanParser {
   std::deque<std::string> names_;
   std::unordered_map<std::string_view, std::uint32_t> positions_;
 };
+
+/// What a stage's completion or one update from the driver said of an accumulator.
+struct Accumulation {
+  std::int64_t id = 0;
+  std::int64_t value = 0;
+  std::int64_t source = 0;  ///< A stage's id or, below zero, the number of the driver's update.
+};
+
+/// The plan's nodes with their metrics and stages. `reports` are sorted by accumulator.
+std::vector<PlanNode> with_metrics(Plan plan, std::span<const Accumulation> reports,
+                                   const PlanParser& parser);
 
 }  // namespace gluesim::recording::events

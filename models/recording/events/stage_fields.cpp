@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 
-std::vector<int> read_ids(Items item) {
+std::vector<int> read_ids(Items&& item) {
   std::vector<int> ids;
   while (item.next()) ids.push_back(item.id());
   return ids;
@@ -30,7 +30,7 @@ std::string scope_name(std::string_view scope) {
   return shorten(redact(name), longest_name);
 }
 
-Rdd read_rdd(Members field) {
+Rdd read_rdd(Members&& field) {
   Rdd rdd;
   while (field.next()) {
     if (field.is("RDD ID")) rdd.id = field.id();
@@ -75,7 +75,7 @@ std::string_view python_line(std::string_view stage_name) {
   return at != npos && contains(stage_name.substr(at), ".py:") ? stage_name.substr(at + 4) : "";
 }
 
-void read_accumulated(Items item, std::vector<Accumulated>& accumulated) {
+void read_accumulated(Items&& item, std::vector<Accumulated>& accumulated) {
   while (item.next()) {
     std::optional<std::int64_t> id, value;
     for (Members field = item.members(); field.next();) {
@@ -91,7 +91,7 @@ void read_accumulated(Items item, std::vector<Accumulated>& accumulated) {
   }
 }
 
-StageInfo read_stage_info(Members field) {
+StageInfo read_stage_info(Members&& field) {
   StageInfo info;
   Stage& stage = info.stage;
   std::optional<int> id, task_count;
@@ -119,7 +119,7 @@ StageInfo read_stage_info(Members field) {
   return info;
 }
 
-void read_shuffle_read(Members field, TaskMetrics& metrics) {
+void read_shuffle_read(Members&& field, TaskMetrics& metrics) {
   while (field.next()) {
     if (field.is("Remote Blocks Fetched") || field.is("Local Blocks Fetched")) {
       metrics.shuffle_blocks += field.amount();
@@ -134,7 +134,7 @@ void read_shuffle_read(Members field, TaskMetrics& metrics) {
   }
 }
 
-void read_shuffle_write(Members field, TaskMetrics& metrics) {
+void read_shuffle_write(Members&& field, TaskMetrics& metrics) {
   while (field.next()) {
     if (field.is("Shuffle Bytes Written")) metrics.shuffle_written = field.bytes();
     if (field.is("Shuffle Write Time")) metrics.shuffle_write_time = field.nanoseconds();
@@ -142,14 +142,14 @@ void read_shuffle_write(Members field, TaskMetrics& metrics) {
   }
 }
 
-void read_volume(Members field, Bytes& bytes, std::int64_t& records) {
+void read_volume(Members&& field, Bytes& bytes, std::int64_t& records) {
   while (field.next()) {
     if (field.is("Bytes Read") || field.is("Bytes Written")) bytes = field.bytes();
     if (field.is("Records Read") || field.is("Records Written")) records = field.amount();
   }
 }
 
-void read_task_metrics(Members field, TaskMetrics& metrics) {
+void read_task_metrics(Members&& field, TaskMetrics& metrics) {
   while (field.next()) {
     if (field.is("Executor Deserialize Time")) metrics.deserialize = field.milliseconds();
     if (field.is("Executor Run Time")) metrics.run = field.milliseconds();
@@ -166,7 +166,7 @@ void read_task_metrics(Members field, TaskMetrics& metrics) {
   }
 }
 
-void read_task_info(Members field, TaskEnded& ended) {
+void read_task_info(Members&& field, TaskEnded& ended) {
   Task& task = ended.task;
   std::optional<int> index;
   std::optional<Time> launch;
@@ -174,7 +174,7 @@ void read_task_info(Members field, TaskEnded& ended) {
     if (field.is("Index")) index = field.id();
     if (field.is("Launch Time")) launch = field.timestamp();
     if (field.is("Finish Time")) task.finish = field.timestamp().value_or(Time());
-    if (field.is("Executor ID")) ended.executor = field.free_text(longest_name);
+    if (field.is("Executor ID")) ended.executor = field.executor_id();
     if (field.is("Speculative")) task.speculative = field.flag();
     if (field.is("Locality")) {
       const std::string_view locality = field.text();
@@ -186,7 +186,7 @@ void read_task_info(Members field, TaskEnded& ended) {
 }
 
 /// Returns the reason's name.
-std::string_view read_end_reason(Members field, TaskEnded& ended) {
+std::string_view read_end_reason(Members&& field, TaskEnded& ended) {
   std::string_view reason;
   std::string exception, detail;
   while (field.next()) {
@@ -210,7 +210,7 @@ std::string_view read_end_reason(Members field, TaskEnded& ended) {
 
 }  // namespace
 
-StageInfo read_stage(Members field) {
+StageInfo read_stage(Members&& field) {
   std::optional<StageInfo> info;
   while (field.next()) {
     if (field.is("Stage Info")) info = read_stage_info(field.members());
@@ -219,7 +219,7 @@ StageInfo read_stage(Members field) {
   return std::move(*info);
 }
 
-std::optional<TaskEnded> read_task_end(Members field) {
+std::optional<TaskEnded> read_task_end(Members&& field) {
   TaskEnded ended;
   std::optional<int> stage_id;
   std::string_view reason;
