@@ -1,25 +1,14 @@
 #include "models/recording/events/gaps.h"
 
 #include <algorithm>
-#include <span>
 #include <unordered_map>
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/recording/totals.h"
 
 namespace gluesim::recording::events {
 namespace {
-
-/// "stage 4", or "stages 4, 7, 9 and 12 more".
-std::string name_some(std::string_view noun, std::vector<int> ids) {
-  constexpr std::size_t shown = 5;
-  std::sort(ids.begin(), ids.end());
-  ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-  std::vector<std::string> names;
-  for (const int id : std::span(ids).first(std::min(shown, ids.size()))) names.push_back(std::to_string(id));
-  if (ids.size() > shown) names.push_back(format_count(std::ssize(ids) - std::int64_t{shown}) + " more");
-  return fmt::format("{}{} {}", noun, ids.size() == 1 ? "" : "s", list_of(names, "and"));
-}
 
 std::int64_t tasks_without_success(const Stage& stage) {
   std::vector<bool> succeeded(stage.task_count);
@@ -38,7 +27,11 @@ Time last_activity(const Stage& stage) {
 
 class Judge {
  public:
-  Judge(Recording& run, const Application& app) : run_(run), app_(app) {}
+  Judge(Recording& run, const Application& app) : run_(run), app_(app) {
+    for (const ExecutionRecord& execution : app.executions.all) {
+      if (execution.end && execution.end->error == "") succeeded_executions_.insert(execution.key);
+    }
+  }
 
   void report_damage() {
     const Damage& damage = app_.damage;
@@ -257,14 +250,15 @@ class Judge {
     return std::nullopt;
   }
 
-  /// AQE cancels the stages that a better plan no longer needs.
+  /// AQE cancels the stages that a better plan no longer needs, and the query goes on to succeed.
   bool cancelled_by_its_query(const Job& job) const {
-    return job.failure && job.execution && !run_.executions[*job.execution].failure &&
-           contains(*job.failure, "cancelled") && contains(*job.failure, "Adaptive query execution");
+    return job.failure && job.execution && contains(*job.failure, "cancelled") &&
+           succeeded_executions_.contains(run_.executions[*job.execution].id);
   }
 
   Recording& run_;
   const Application& app_;
+  std::set<std::int64_t> succeeded_executions_;  ///< Known only from Spark 3.4 on.
   std::vector<int> running_jobs_;
   bool running_execution_ = false;
 };

@@ -1,0 +1,1 @@
+gluesim_test(inspect gluesim_base gluesim_test_support)
