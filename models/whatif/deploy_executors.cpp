@@ -75,9 +75,10 @@ class Placer {
   }
 
   /// Recorded losses and releases belong to the recorded timing, and mean nothing once that changes.
+  /// Naming Auto Scaling, on or off, asks for the cluster's rules in their place.
   bool is_recorded_run() const {
     const workload::Config& asked = site_.cluster.asked;
-    return has_recorded_shape() && site_.cluster.auto_scaling == was_auto_scaled() && asked.conf.empty() &&
+    return has_recorded_shape() && !asked.auto_scaling && site_.cluster.auto_scaling == was_auto_scaled() && asked.conf.empty() &&
            asked.data_scale.value_or(1) == 1 && !asked.assume.contains("engine_speed") &&
            !site_.chosen("scale_out_seconds") &&
            site_.cluster.execution_class ==
