@@ -33,7 +33,7 @@ class Placer {
     cluster_.failures.replacement_delay = arrival_delay();
     if (is_recorded_run()) {
       replay();
-    } else if (site_.cluster.auto_scaling) {
+    } else if (site_.cluster.auto_scaling || allocates_on_yarn()) {
       start_small();
     } else {
       start_together(hardware_.executors);
@@ -46,6 +46,14 @@ class Placer {
   }
 
   bool was_auto_scaled() const { return baseline_.config.auto_scaling.value_or(false); }
+
+  /// Before Glue 2.0, every worker was billed and YARN started only the executors that Spark asked for
+  /// (AWS Glue Developer Guide, "Monitoring for DPU capacity planning"). A log shows whether that was so.
+  bool allocates_on_yarn() const {
+    const std::string& version = site_.cluster.glue_version;
+    if (!site_.from_log()) return !glue::at_least(version, "2.0");
+    return !glue::at_least(version, "3.0") && baseline_.arrival_delay && !site_.cluster.asked.auto_scaling;
+  }
 
   /// Those that the recorded run asked for at its start, by arrival. Replacements are left out.
   std::vector<RecordedExecutor> first_executors() const {
@@ -78,7 +86,7 @@ class Placer {
   /// Naming Auto Scaling, on or off, asks for the cluster's rules in their place.
   bool is_recorded_run() const {
     const workload::Config& asked = site_.cluster.asked;
-    return has_recorded_shape() && !asked.auto_scaling && site_.cluster.auto_scaling == was_auto_scaled() && asked.conf.empty() &&
+    return has_recorded_shape() && !asked.auto_scaling && asked.conf.empty() &&
            asked.data_scale.value_or(1) == 1 && !asked.assume.contains("engine_speed") &&
            !site_.chosen("scale_out_seconds") &&
            site_.cluster.execution_class ==
@@ -147,7 +155,11 @@ class Placer {
     return recorded_arrival(0.5);
   }
 
-  Duration arrival_delay() const { return delay(measured_arrival_delay(), "scale_out_seconds"); }
+  Duration arrival_delay() const {
+    // On YARN the worker is already there, and only its executor has to start.
+    return delay(measured_arrival_delay(),
+                 allocates_on_yarn() ? "first_executor_seconds" : "scale_out_seconds");
+  }
 
   void start_small() {
     const spark::AllocationSettings& rules = settings_.allocation;
@@ -159,6 +171,7 @@ class Placer {
         .backlog_timeout = rules.backlog_timeout,
         .idle_timeout = rules.idle_timeout,
         .ratio = rules.ratio};
+    if (!site_.cluster.auto_scaling) return;
     const bool measured = measured_arrival_delay() && !site_.chosen("scale_out_seconds");
     deployment_.assumptions.push_back(
         fmt::format("Auto Scaling follows Spark's rules, as AWS publishes none: a worker arrives {} after it "

@@ -18,13 +18,6 @@ struct Strain {
   std::string_view stage_name;
 };
 
-/// With bookmarks each run's input differs, and the cluster must hold the largest.
-double largest_run(const workload::Workload& workload) {
-  double largest = 1;
-  for (const workload::ObservedRun& run : workload.runs) largest = std::max(largest, run.data_scale);
-  return largest;
-}
-
 Strain strain_of(const workload::Shortage& shortage, const Site& site, const spark::Plan& plan) {
   const spark::Hardware& hardware = site.cluster.hardware;
   const double more_data = std::max(1.0, site.cluster.asked.data_scale.value_or(1) / shortage.data_scale);
@@ -67,7 +60,7 @@ Verdict judge_capacity(const Site& site, const spark::Plan& plan, const spark::M
   for (std::size_t i = 0; i < workload::capacity_names.size(); ++i) {
     const auto capacity = static_cast<Capacity>(i);
     spark::Pressure pressure = pressures[capacity];
-    pressure.need *= evidence.discount(capacity) * largest_run(site.workload);
+    pressure.need *= evidence.discount(capacity);
     if (capacity == Capacity::cache || pressure.share() <= worst.pressure.share()) continue;
     worst = {capacity, pressure, plan.stages[pressure.stage].step->name};
   }
