@@ -58,6 +58,20 @@ std::vector<std::string> environment() {
   return variables;
 }
 
+/// CLIs before 2.13, such as Debian 12's, pass over AWS_ENDPOINT_URL and would go to AWS itself.
+std::optional<std::string> general_endpoint() {
+  std::optional<std::string> endpoint;
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    const std::string_view text = *variable;
+    // The flag would win over these finer settings, which only a CLI that needs no help knows.
+    if (text.starts_with("AWS_ENDPOINT_URL_") || text.starts_with("AWS_IGNORE_CONFIGURED_ENDPOINT_URLS="))
+      return std::nullopt;
+    if (text.starts_with("AWS_ENDPOINT_URL=") && !text.ends_with('='))
+      endpoint = text.substr(text.find('=') + 1);
+  }
+  return endpoint;
+}
+
 struct Symptom {
   AwsFailure failure;
   std::vector<std::string_view> signs;  ///< In lower case.
@@ -107,6 +121,7 @@ std::string run(const AwsCli& cli, std::vector<std::string> words, const std::st
   words.insert(words.begin(), "aws");
   if (!cli.profile.empty()) words.push_back("--profile=" + cli.profile);
   if (!cli.region.empty()) words.push_back("--region=" + cli.region);
+  if (const auto endpoint = general_endpoint()) words.push_back("--endpoint-url=" + *endpoint);
   std::vector<std::string> variables = environment();
   const Capture output, errors;
   posix_spawn_file_actions_t actions;
@@ -149,7 +164,7 @@ std::string AwsCli::call(const std::string& service, const std::string& operatio
   const std::string answer =
       run(*this, {service, operation, "--cli-input-json", request.dump_compact(), "--output=json"}, subject,
           permission_for(service, operation));
-  return trim(answer).empty() ? "{}" : answer;
+  return trim(answer).size() <= 2 ? "{}" : answer;
 }
 
 void AwsCli::copy(const std::string& url, const std::string& destination,

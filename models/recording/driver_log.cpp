@@ -135,6 +135,8 @@ class DriverLogReader {
         return read_resource_profile(match.text(0));
       case Message::launcher:
         launcher_cores_ = match.number(0);
+        if (const auto heap = Match::find(line.text, "spark.executor.memory=#g"))
+          set_heap(fmt::format("{}g", heap->number(0)));
         return;
       case Message::version:
         if (run_.spark_version.empty()) run_.spark_version = first_word(match.text(0));
@@ -165,10 +167,15 @@ class DriverLogReader {
     named_ = now_;
   }
 
+  /// On Glue the driver has the same heap as an executor.
+  void set_heap(const std::string& heap) {
+    run_.settings["spark.executor.memory"] = run_.settings["spark.driver.memory"] = heap;
+  }
+
   void read_resource_profile(std::string_view profile) {
     if (const auto cores = Match::find(profile, "name: cores, amount: #")) profile_cores_ = cores->number(0);
     if (const auto memory = Match::find(profile, "name: memory, amount: #")) {
-      run_.settings["spark.executor.memory"] = fmt::format("{}m", memory->number(0));
+      set_heap(fmt::format("{}m", memory->number(0)));
     }
     if (const auto cpus = Match::find(profile, "name: cpus, amount: #"); cpus && cpus->number(0) > 1) {
       run_.settings["spark.task.cpus"] = cpus->text(0);

@@ -43,13 +43,14 @@ class Cursor {
 
 std::optional<int> take_milliseconds(Cursor& cursor) {
   Cursor ahead = cursor;
-  if (!ahead.take_one_of(".,")) return std::nullopt;
+  const bool comma = ahead.take_one_of(",");
+  if (!comma && !ahead.take_one_of(".")) return std::nullopt;
   int milliseconds = 0, digits = 0;
   for (int digit = 0, weight = 100; ahead.take_digits(1, digit); weight /= 10, ++digits) {
     milliseconds += digit * weight;
   }
   // In a CSV row, the comma may lead to a field that starts with a date.
-  if (digits == 0 || (digits != 3 && ahead.take_one_of("/-"))) return std::nullopt;
+  if (digits == 0 || (comma && digits != 3 && ahead.take_one_of("/-"))) return std::nullopt;
   cursor = ahead;
   return milliseconds;
 }

@@ -153,7 +153,8 @@ class Estimator {
   std::string why_no_figure() const {
     if (sizes_.size() >= 2)
       return "the curve reaches only from half the smallest size that ran to twice the largest";
-    if (measured_ != nullptr) return "metrics bound a smaller cluster, but not a larger one";
+    if (measured_ != nullptr)
+      return "metrics bound a cluster down to 40% of the executors that were busy, but not a larger one";
     if (today_.auto_scaling)
       return "under Auto Scaling, only an event log shows what another ceiling would do";
     if (by_workers_.size() < 2) return "all good runs were on one size, and have no metrics of their load";
@@ -207,8 +208,9 @@ class Estimator {
       }
     }
     if (measured_ == nullptr || executors > had) return std::nullopt;
-    Estimate bounded = from_bounds(cluster, Basis::metrics, shrink_bounds(*measured_, had, executors),
-                                   typical / billed_seconds(*measured_));
+    const auto bounds = shrink_bounds(*measured_, had, executors);
+    if (!bounds) return std::nullopt;
+    Estimate bounded = from_bounds(cluster, Basis::metrics, *bounds, typical / billed_seconds(*measured_));
     bounded.ruled_out = lack_of_room(executors);
     return bounded;
   }

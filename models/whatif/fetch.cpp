@@ -221,12 +221,18 @@ class JobFetcher {
 
   // AWS Glue Developer Guide, "Logging for AWS Glue jobs". Glue 5.0 renamed both custom arguments.
   bool fetch_driver_log(const RunRecord& run, const glue::JobDefinition& definition) const {
-    const std::string usual = run.log_group.empty() ? "/aws-glue/jobs" : run.log_group;
+    const std::string usual = "/aws-glue/jobs";
     const std::string custom_stream = argument_of(definition, "--custom-logStream-prefix").value_or("");
-    const std::pair<std::string, std::string> places[] = {
-        {argument_of(definition, "--custom-logGroup-prefix").value_or(usual) + "/error", custom_stream},
-        {argument_of(definition, "--continuous-log-logGroup").value_or("/aws-glue/jobs/logs-v2"),
+    // Under a security configuration, the record names another group than the usual one.
+    std::vector<std::pair<std::string, std::string>> places = {
+        {argument_of(definition, "--custom-logGroup-prefix")
+                 .value_or(run.log_group.empty() ? usual : run.log_group) +
+             "/error",
+         custom_stream},
+        {usual + "/error", custom_stream},
+        {argument_of(definition, "--continuous-log-logGroup").value_or(usual + "/logs-v2"),
          argument_of(definition, "--continuous-log-logStreamPrefix").value_or("")}};
+    places.erase(std::unique(places.begin(), places.end()), places.end());
     for (const auto& [group, prefix] : places) {
       for (const std::string& stream : driver_streams(run, group, prefix)) {
         if (save_stream(run, group, stream)) return true;

@@ -85,6 +85,9 @@ void settle_ending(Recording& log, const RunRecord& run) {
   } else if (run.state == "FAILED" || run.state == "TIMEOUT" || run.state == "STOPPED" ||
              run.state == "ERROR") {
     if (log.ending != Ending::cut_off) log.ending = Ending::failed;
+    // When the driver dies its log just stops, and only the record says why.
+    if (!run.error.empty() && !log.jobs.empty() && !log.jobs.back().failure)
+      log.jobs.back().failure = run.error;
     log.warnings.push_back(fmt::format("its record says that the run ended as {}{}{}", run.state,
                                        run.error.empty() ? "" : ": ", run.error));
   } else if (run.state == "RUNNING" && log.ending == Ending::no_application_end) {
@@ -96,6 +99,19 @@ void settle_ending(Recording& log, const RunRecord& run) {
 workload::Config known_of(const glue::JobDefinition& definition, bool of_this_run, const Recording& log,
                           const glue::Catalogue& catalogue, std::vector<std::string>& warnings) {
   workload::Config known = glue::to_config(definition);
+  if (known.glue_version && !log.spark_version.empty()) {
+    const auto spark_line = [](const std::string& version) {
+      return version.substr(0, version.find('.', 2));
+    };
+    if (spark_line(catalogue.version(*known.glue_version).spark) != spark_line(log.spark_version)) {
+      if (of_this_run) {
+        warnings.push_back(
+            fmt::format("{}: its record says Glue {}, which has no Spark {}; the log is believed", log.path,
+                        *known.glue_version, log.spark_version));
+      }
+      known.glue_version.reset();
+    }
+  }
   const auto setting = log.settings.find("spark.dynamicAllocation.enabled");
   const bool scaled = setting != log.settings.end() && lowercase(setting->second) == "true";
   const int cores = known.executor_cores.value_or(

@@ -12,6 +12,8 @@ constexpr double burstiness = 2;
 constexpr double silent_seconds = 90;
 /// Assumed: how far a curve of two terms can miss between its sizes, and for each doubling beyond them.
 constexpr double curve_doubt = 0.1, doubt_per_doubling = 0.25;
+/// On real Spark the upper bound held for every lab job at 2.25, and not for every one at 4.5.
+constexpr double deepest_cut = 2.5;
 
 double covered_seconds(const Usage::Series& series) {
   return to_seconds(series.period) * static_cast<double>(series.values.size());
@@ -47,7 +49,8 @@ double busiest(const PastRun& run, int executors) {
   return std::min<double>(executors, by_need ? peak : peak * burstiness * executors);
 }
 
-Bounds shrink_bounds(const PastRun& run, int executors, int fewer) {
+std::optional<Bounds> shrink_bounds(const PastRun& run, int executors, int fewer) {
+  if (busiest(run, executors) > deepest_cut * fewer) return std::nullopt;
   const double total = to_seconds(run.execution_time), had = executors, has = fewer;
   // Tasks that ran side by side now run in waves: at best full ones, at worst with a nearly empty last one.
   const auto packed = [&](double busy) { return std::max(1.0, std::min(busy, had) / has); };

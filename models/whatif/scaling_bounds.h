@@ -19,8 +19,9 @@ bool shows_load(const PastRun& run);
 /// The most executors that the run kept busy, of those that it had.
 double busiest(const PastRun& run, int executors);
 
-/// The run's billed time on `fewer` executors. It must show its load.
-Bounds shrink_bounds(const PastRun& run, int executors, int fewer);
+/// The run's billed time on `fewer` executors. It must show its load. Nothing where each executor would get
+/// over 2.5 times the load: Spark then cuts other tasks, whose stragglers no metric foretells.
+std::optional<Bounds> shrink_bounds(const PastRun& run, int executors, int fewer);
 
 struct SizedTime {
   int executors = 1;

@@ -64,8 +64,9 @@ Workload anonymize(Workload workload) {
   Aliases sources("source"), limits("limit"), sinks("sink"), pools("pool"), steps("step"), actions("action");
   std::vector<std::string> growing;
   for (Source& source : workload.sources) {
-    const bool grows = std::any_of(workload.baseline.config.grow.begin(), workload.baseline.config.grow.end(),
-                                   [&](const std::string& part) { return contains(source.name, part); });
+    const bool grows = std::any_of(
+        workload.baseline.config.grow.begin(), workload.baseline.config.grow.end(),
+        [&](const std::string& part) { return lowercase(source.name).ends_with(lowercase(part)); });
     sources.rename(source.name);
     if (grows) growing.push_back(source.name);
     anonymize_format(source.format);
@@ -85,8 +86,9 @@ Workload anonymize(Workload workload) {
     }
   }
   drop_names(workload.baseline.config.conf);
-  // CAPACITY if (auto& shortage = workload.capacity.shortage) shortage->where =
-  // steps.find(shortage->where).value_or("a stage"); Messages quote paths, tables and errors.
+  if (auto& shortage = workload.capacity.shortage)
+    shortage->where = steps.find(shortage->where).value_or("a stage");
+  // Messages quote paths, tables and errors.
   if (workload.partial) workload.partial = "the run failed, or its log was cut off";
   workload.assumptions.clear();
   workload.warnings.clear();
