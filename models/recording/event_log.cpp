@@ -209,6 +209,8 @@ Recording read_event_log(ByteStream stream, const std::string& name, const ReadO
   });
 }
 
+bool is_rolling_part(std::string_view file_name) { return events::names_rolling_part(file_name); }
+
 bool looks_like_event_log(std::string_view first_bytes) {
   std::string text(first_bytes);
   for (int depth = 0; depth < limits::containers; ++depth) {

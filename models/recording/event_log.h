@@ -32,4 +32,7 @@ inline constexpr std::size_t telling_prefix_size = 4096;
 /// Compressed bytes get the benefit of the doubt when too few of them are given to unpack any.
 bool looks_like_event_log(std::string_view first_bytes);
 
+/// Whether a file of this name belongs to a rolling log, so that its folder is the input to read.
+bool is_rolling_part(std::string_view file_name);
+
 }  // namespace gluesim::recording

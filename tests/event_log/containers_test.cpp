@@ -191,6 +191,8 @@ TEST(RollingLog, DatabricksNumbersItsPartsInside) {
       {"eventlog-2022-01-14--17-00.gz",
        pack(Codec::gzip, rollover(0) + without(header(), "LogStart") + executor_added("1", 4, 5))},
       {"eventlog-2022-01-14--18-00.gz", pack(Codec::gzip, rollover(1) + whole_job(0, 100))}};
+  for (const auto& file : files) EXPECT_TRUE(is_rolling_part(file.first));
+  EXPECT_FALSE(is_rolling_part("events_today.json"));
   const Recording run = read(zip(files));
   EXPECT_EQ(run.spark_version, "3.4.1");
   EXPECT_EQ(task_attempts(run), 4U);

@@ -29,6 +29,7 @@ TEST(Gaps, ALogThatStopsInAJobIsCutOff) {
   EXPECT_EQ(run.end, 600ms);
   EXPECT_FALSE(run.jobs.at(1).ended);
   EXPECT_FALSE(run.stages.at(1).completed);
+  EXPECT_EQ(run.stages.at(1).rdds.size(), 1U);
   EXPECT_THAT(run.warnings, ElementsAre(HasSubstr("cut off during job 1")));
 }
 

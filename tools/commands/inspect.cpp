@@ -29,6 +29,15 @@ using workload::Workload;
 constexpr std::size_t rows_shown = 20;
 constexpr std::size_t name_width = 32;
 
+/// Freeing a large log's model piece by piece would take a tenth of the command's time. The pointer keeps it
+/// from counting as a leak.
+template <class T, class... Parts>
+const T& keep_until_exit(Parts&&... parts) {
+  static const T* volatile kept = nullptr;
+  kept = new T(std::forward<Parts>(parts)...);
+  return *kept;
+}
+
 /// Each stage's rule, from the steps that were recovered from it.
 class Rules {
  public:
@@ -272,7 +281,7 @@ void inspect_run(const Recording& run, const glue::Catalogue& catalogue, Format 
                  std::size_t most_rows) {
   std::vector<std::string> warnings = run.warnings;
   if (run.origin == recording::Origin::driver_log) warnings.emplace_back(whatif::driver_log_limits);
-  const Rules rules(run, catalogue, warnings);
+  const Rules& rules = keep_until_exit<Rules>(run, catalogue, warnings);
   warn(warnings);
   print(format == Format::json ? to_json(run, rules, warnings).dump() : describe(run, rules, most_rows));
 }
@@ -321,7 +330,8 @@ void inspect_scenario(const Workload& workload, Format format, std::size_t most_
 
 Status run(const Arguments& arguments) {
   const glue::Catalogue catalogue = read_catalogue(arguments);
-  const whatif::Input input = whatif::read_input(arguments.inputs.front(), catalogue, with_progress());
+  const whatif::Input& input = keep_until_exit<whatif::Input>(
+      whatif::read_input(arguments.inputs.front(), catalogue, with_progress()));
   const std::size_t most_rows = arguments.has("all") ? std::numeric_limits<std::size_t>::max() : rows_shown;
   if (const auto* records = std::get_if<recording::Records>(&input)) {
     return inspect_records(*records, catalogue, arguments);

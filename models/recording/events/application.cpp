@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "models/base/quantities.h"
+#include "models/recording/events/line_parser.h"
 #include "models/recording/events/task_order.h"
 
 namespace gluesim::recording::events {
@@ -104,6 +105,7 @@ struct EventVisitor {
     info.stage.task_errors = std::move(record.stage.task_errors);
     record.stage = std::move(info.stage);
     record.described = true;
+    std::string(info.unparsed).swap(record.submission);
     // Now they are in the cache, and other threads are still parsing.
     if (record.stage.completed) order_tasks(record.stage.tasks);
   }
@@ -182,6 +184,23 @@ struct EventVisitor {
 void Application::add(Event& event, const Part& part) {
   if (!std::holds_alternative<DamagedLine>(event) && !std::holds_alternative<Cut>(event)) ++event_count;
   std::visit(EventVisitor{*this, part}, event);
+}
+
+void Application::settle_stages() {
+  LineParser parser;
+  for (StageRecord& record : stages.all) {
+    if (record.submission.empty()) continue;
+    std::string line = std::exchange(record.submission, std::string());
+    const std::size_t size = line.size();
+    line.append(LineParser::padding, ' ');
+    // Without its line break, it is parsed whole.
+    std::vector<Event> events;
+    parser.parse({line.data(), size}, events);
+    auto* info = std::get_if<StageInfo>(&events.front());
+    if (info != nullptr && info->stage.id == record.stage.id && info->stage.attempt == record.stage.attempt) {
+      EventVisitor{*this, Part()}(*info);
+    }
+  }
 }
 
 void Application::settle_plans() {

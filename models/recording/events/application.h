@@ -56,6 +56,7 @@ struct StageRecord {
   Stage stage;  ///< Its tasks' executors are positions in Application::executors.
   std::optional<Time> submitted;
   bool described = false;  ///< By its submission or its completion.
+  std::string submission;  ///< Its line, which needs parsing only if no completion follows.
 };
 
 struct JobRecord {
@@ -105,6 +106,8 @@ class Application {
   void add(Event& event, const Part& part);
   /// Parses the plans that still wait for their execution's end.
   void settle_plans();
+  /// Parses the submissions of stages that never completed.
+  void settle_stages();
 
   std::int64_t event_count = 0;
   std::string spark_version;

@@ -350,6 +350,7 @@ Recording assemble(Application app) {
     run.app_id = app.start->id;
   }
   run.settings = parse_settings(app.settings.value_or(""));
+  app.settle_stages();
   set_clock(app, run);
 
   Inferred inferred;

@@ -76,6 +76,8 @@ struct StageInfo {
   Stage stage;
   std::optional<Time> submitted;
   std::vector<Accumulated> accumulated;
+  /// A submission's line, if only its ids and task count were parsed. It lasts as long as its chunk.
+  std::string_view unparsed;
 };
 
 struct TaskEnded {

@@ -195,7 +195,10 @@ std::optional<std::size_t> splice_event(Kind kind, std::string_view line, Splice
   } else if (kind == Kind::job_start) {
     splice.leave_out(find_member(line, R"(Stage Infos":)"), after(find_last(line, R"(],"Stage IDs":)")));
   } else if (kind == Kind::stage_submitted) {
-    splice.leave_out(after(find_last(line, R"(},"Properties":)")), closing_brace);
+    const std::size_t end_of_info = find_last(line, R"(},"Properties":)");
+    if (splice.leave_out(find_member(line, R"(RDD Info":)"), end_of_info)) {
+      splice.leave_out(end_of_info + 1, closing_brace);
+    }
   } else if (kind == Kind::execution_start) {
     const std::size_t begin = find_member(line, R"(details":)");
     if (splice.leave_out(begin, after(find_last(line, R"(},"time":)")))) return begin;
@@ -267,6 +270,7 @@ bool LineParser::parse_quickly(std::span<char> line, std::vector<Event>& events)
   } catch (const Malformed&) {
     return false;
   }
+  if (kind == Kind::stage_submitted) std::get<StageInfo>(events.back()).unparsed = text;
   line[plan] = '{';  // The rest of the line is now an object of its own.
   return true;
 }
@@ -275,7 +279,8 @@ bool LineParser::parse_whole(std::string_view line, std::vector<Event>& events) 
   try {
     std::optional<Kind> kind;
     for (Members field = json_->parse(line); field.next();) {
-      if (field.is("Event")) kind = kind_of(field.text());
+      if (!field.is("Event")) continue;
+      if (const std::string_view name = field.text(); !name.empty()) kind = kind_of(name);
     }
     add_event(required(kind), json_->parse(line), line, events);
     return true;

@@ -14,6 +14,8 @@
 namespace gluesim::recording::events {
 namespace {
 
+constexpr std::string_view marker = "appstatus_";
+
 /// What a file's name says of its place in a rolling log.
 struct PartName {
   std::string log;  ///< The same for all parts of one log.
@@ -93,6 +95,10 @@ void require_one_application(const Application& a, const Application& b) {
 
 }  // namespace
 
+bool names_rolling_part(std::string_view file_name) {
+  return file_name.starts_with(marker) || part_name(file_name);
+}
+
 void LogSet::read(const std::string& name, ByteStream& text, const bool& cut) {
   const std::optional<PartName> named = part_name(name);
   Log single;
@@ -132,7 +138,6 @@ void LogSet::read(const std::string& name, ByteStream& text, const bool& cut) {
 }
 
 void LogSet::note_other_file(const std::string& name) {
-  constexpr std::string_view marker = "appstatus_";
   const auto [folder, file] = folder_and_file(name);
   if (file.starts_with(marker) && !file.ends_with(".inprogress")) {
     marked_finished_.insert(log_key(folder, file.substr(marker.size())));

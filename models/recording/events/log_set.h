@@ -11,6 +11,9 @@
 
 namespace gluesim::recording::events {
 
+/// A part of a rolling log, or its marker.
+bool names_rolling_part(std::string_view file_name);
+
 /// The files of an input, which should make one application: a single log, the parts of a rolling one, the
 /// application's attempts, or copies. Every function may throw UnreadableLog.
 class LogSet {

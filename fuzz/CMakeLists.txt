@@ -1,0 +1,11 @@
+# Each NAME.cpp is the libFuzzer program fuzz_NAME.
+add_custom_target(fuzzers)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE gluesim_fit)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  gluesim_warnings(fuzz_${name})
+  add_dependencies(fuzzers fuzz_${name})
+endforeach()

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <string_view>
+
+#include "models/base/error.h"
+
+namespace gluesim::fuzz {
+
+/// Each target defines this. It may throw InputError; any other exception, like a crash, is a find.
+void try_input(std::string_view input);
+
+inline void expect(bool holds, const char* claim) {
+  if (holds) return;
+  std::fprintf(stderr, "Does not hold: %s\n", claim);
+  std::abort();
+}
+
+}  // namespace gluesim::fuzz
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): each program includes this file once.
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  try {
+    gluesim::fuzz::try_input({reinterpret_cast<const char*>(data), size});
+  } catch (const gluesim::InputError& error) {
+    gluesim::fuzz::expect(*error.what() != '\0', "a refusal has a message");
+  }
+  return 0;
+}
