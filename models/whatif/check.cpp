@@ -181,8 +181,11 @@ class SubjectCheck {
     if (saved != nullptr) compare(*saved, "the baseline");
     if (!blame && is_planned(proposal))
       compare(try_measure(proposal.before, one.config), "the job before this plan");
-    if (!blame && one.config != request_.config)
-      compare(try_measure(proposal.after, request_.config), "its usual run");
+    if (!blame && one.config != request_.config) {
+      const Measurement usual = try_measure(proposal.after, request_.config);
+      constexpr double noticeably_slower = 1.05;
+      if (measured.runtime > usual.runtime * noticeably_slower) compare(usual, "its usual run");
+    }
     if (!blame) blame = longest_stage(measured);
     if (blame) {
       result.stage = blame->stage;

@@ -26,10 +26,13 @@ std::string_view side(bool met) { return met ? "within" : "over"; }
 Criterion judge_runtime(const Measurement& measured, Duration limit, int percentile) {
   const Duration time = percentile == 90 ? measured.runtime_p90.value_or(measured.runtime) : measured.runtime;
   const bool met = time <= limit;
+  // Two times can round to the same minute.
+  const bool looks_equal = !met && format_duration(time) == format_duration(limit);
   return {"runtime",
           met,
-          fmt::format("Runtime is {} at the {}th percentile, {} the limit of {}.", format_duration(time),
-                      percentile, side(met), format_duration(limit)),
+          fmt::format("Runtime is {} at the {}th percentile, {}{} the limit of {}.", format_duration(time),
+                      percentile, looks_equal ? format_duration(time - limit) + " " : "", side(met),
+                      format_duration(limit)),
           to_seconds(time),
           to_seconds(limit),
           percentile};

@@ -144,7 +144,9 @@ bool load(const CheckRequest& request, const glue::Catalogue& catalogue, Subject
     return false;  // A shell's *.json names it too.
   } else if (document && subject.in_folder) {
     subject.skipped = "It is neither a scenario nor a pipeline.";
-    return !document->find("properties") && subject.path != (request.plan ? request.plan->file : "");
+    const auto schema = document->find("$schema");
+    const bool is_schema = schema && contains(schema->dump(), "json-schema.org");
+    return !is_schema && subject.path != (request.plan ? request.plan->file : "");
   } else {
     subject.pipeline = load_other(subject.path, catalogue, subject);
   }

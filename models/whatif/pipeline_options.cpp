@@ -12,11 +12,22 @@ namespace {
 constexpr std::size_t small_space = 32;
 
 std::vector<Series> series_of(const PipelineJob& job, const Prediction& today, SweepSpace space,
-                              const glue::Catalogue& catalogue) {
+                              std::optional<double> dpu_quota, const glue::Catalogue& catalogue) {
   if (!job.resize) return {};
   if (space.variants.empty()) space.variants.emplace_back();
   for (workload::Config& variant : space.variants) variant = workload::overlay(job.config, variant);
-  return lay_out(space, today.cluster, catalogue);
+  std::vector<Series> all = lay_out(space, today.cluster, catalogue);
+  for (Series& series : all) {
+    const workload::Config& config = series.config;
+    const bool is_flex =
+        config.execution_class.value_or(today.cluster.execution_class) == workload::ExecutionClass::flex;
+    if (!dpu_quota || is_flex) continue;
+    const double dpu =
+        config.worker_type ? catalogue.worker_type(*config.worker_type).dpu : today.cluster.dpu_per_worker;
+    // The first stays, so that there is a cause to give when nothing fits.
+    while (series.workers.size() > 1 && series.workers.back() * dpu > *dpu_quota) series.workers.pop_back();
+  }
+  return all;
 }
 
 bool leaves_all_open(const SweepSpace& space) {
@@ -39,23 +50,23 @@ Duration estimated_p90(const Prediction& undrawn, const std::vector<const Predic
 }  // namespace
 
 JobOptions::JobOptions(const PipelineJob& job, const Prediction& today, const SweepSpace& space,
-                       bool exhaustive, std::optional<double> dpu_quota, const glue::Catalogue& catalogue)
+                       const OptionRules& rules, const glue::Catalogue& catalogue)
     : today_(today),
-      dpu_quota_(dpu_quota),
-      search_(*job.workload, catalogue, today, series_of(job, today, space, catalogue)),
+      rules_(rules),
+      search_(*job.workload, catalogue, today, series_of(job, today, space, rules.dpu_quota, catalogue)),
       today_is_option_(today.verdict.outcome == Outcome::succeeds &&
                        (!job.resize || (leaves_all_open(space) && !today.verdict.near_limit))) {
   std::vector<Point>& points = search_.points();
   if (points.empty()) return;
   std::vector<Point*> to_draw;
-  if (exhaustive || points.size() <= small_space) {
+  if (rules.exhaustive || points.size() <= small_space) {
     search_.try_all();
     for (Point& point : points) to_draw.push_back(&point);
   } else {
     search_.try_grid();
     to_draw = {search_.best({.fastest = true})};
   }
-  search_.draw_ranges(to_draw);
+  if (rules.at_p90) search_.draw_ranges(to_draw);
   if (leaves_all_open(space)) return;
   if (std::none_of(points.begin(), points.end(),
                    [](const Point& point) { return point.prediction != nullptr; })) {
@@ -68,29 +79,38 @@ JobOptions::JobOptions(const PipelineJob& job, const Prediction& today, const Sw
 }
 
 bool JobOptions::fits(const Prediction& prediction) const {
-  return !dpu_quota_ || cautious_size(prediction).dpu <= *dpu_quota_;
+  return !rules_.dpu_quota || cautious_size(prediction).dpu <= *rules_.dpu_quota;
+}
+
+JobSize JobOptions::size_of(const Prediction& prediction) const {
+  JobSize size = cautious_size(prediction);
+  if (!rules_.at_p90) size.time = prediction.bill.wall_time;
+  return size;
 }
 
 std::vector<JobSize> JobOptions::list(bool estimates) {
   listed_.clear();
-  std::vector<const Prediction*> undrawn;
+  std::vector<const Prediction*> others;
   if (today_is_option_ && fits(today_)) listed_.push_back(&today_);
+  const bool keeps_all = search_.points().size() <= small_space;
   for (const Point& point : search_.points()) {
     if (!search_.is_sound(point) || !fits(*point.prediction)) continue;
-    (point.prediction->range ? listed_ : undrawn).push_back(point.prediction.get());
+    (keeps_all || point.prediction->range ? listed_ : others).push_back(point.prediction.get());
   }
   const std::vector<const Prediction*> drawn = listed_;
   std::vector<JobSize> sizes;
-  for (const Prediction* option : drawn) sizes.push_back(cautious_size(*option));
-  if (!estimates) return sizes;
+  sizes.reserve(drawn.size());
+  for (const Prediction* option : drawn) sizes.push_back(size_of(*option));
+  if (rules_.at_p90 && !estimates) return sizes;
 
-  std::stable_sort(undrawn.begin(), undrawn.end(),
+  std::stable_sort(others.begin(), others.end(),
                    [](auto* a, auto* b) { return a->bill.cost < b->bill.cost; });
-  for (const Prediction* option : undrawn) {
-    JobSize size = cautious_size(*option);
-    size.time = estimated_p90(*option, drawn);
+  for (const Prediction* option : others) {
+    JobSize size = size_of(*option);
+    if (rules_.at_p90) size.time = estimated_p90(*option, drawn);
     const auto beats = [&](const JobSize& other) {
-      return other.time <= size.time && other.cost <= size.cost && (!dpu_quota_ || other.dpu <= size.dpu);
+      return other.time <= size.time && other.cost <= size.cost &&
+             (!rules_.dpu_quota || other.dpu <= size.dpu);
     };
     if (std::any_of(sizes.begin(), sizes.end(), beats)) continue;
     listed_.push_back(option);
@@ -100,19 +120,26 @@ std::vector<JobSize> JobOptions::list(bool estimates) {
 }
 
 bool JobOptions::look_closer(std::size_t position) {
-  std::vector<Point>& points = search_.points();
+  const std::vector<Point>& points = search_.points();
   const auto tried = [&] {
     return std::count_if(points.begin(), points.end(), [](const Point& it) { return it.tried; });
   };
   const auto tried_before = tried();
-  const Prediction* pick = listed_[position];
-  const bool was_drawn = pick->range.has_value();
-  const double seconds = to_seconds(pick->bill.wall_time);
+  const Prediction& pick = *listed_[position];
+  const bool needs_range = rules_.at_p90 && !pick.range;
+  const double seconds = to_seconds(pick.bill.wall_time);
   for (const double factor : {0.9, 1.0, 1.1}) search_.best({.time_limit = from_seconds(seconds * factor)});
-  for (Point& point : points) {
-    if (point.prediction.get() == pick) search_.draw_ranges({&point});
+  if (needs_range) with_range(position);
+  return needs_range || tried() > tried_before;
+}
+
+const Prediction& JobOptions::with_range(std::size_t position) {
+  for (Point& point : search_.points()) {
+    if (point.prediction.get() != listed_[position]) continue;
+    search_.draw_ranges({&point});
+    listed_[position] = point.prediction.get();
   }
-  return !was_drawn || tried() > tried_before;
+  return *listed_[position];
 }
 
 std::string JobOptions::why_none() {

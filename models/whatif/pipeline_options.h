@@ -9,19 +9,27 @@
 
 namespace gluesim::whatif {
 
+struct OptionRules {
+  std::optional<double> dpu_quota;
+  bool at_p90 = false;  ///< An option's time is its 90th percentile, and not its prediction.
+  bool exhaustive = false;
+};
+
 /// The clusters that one job of a pipeline may take. A range costs tens of simulations, so in a large space
 /// counts are tried, and ranges drawn, only around those that the pipeline's search picks.
 class JobOptions {
  public:
-  /// It keeps references to all but `space`. Throws InputError when Glue allows no cluster of the space.
-  JobOptions(const PipelineJob& job, const Prediction& today, const SweepSpace& space, bool exhaustive,
-             std::optional<double> dpu_quota, const glue::Catalogue& catalogue);
+  /// It keeps references to `job`, `today` and `catalogue`. Throws InputError when Glue allows no cluster of
+  /// the space.
+  JobOptions(const PipelineJob& job, const Prediction& today, const SweepSpace& space,
+             const OptionRules& rules, const glue::Catalogue& catalogue);
 
-  /// The options so far, at their 90th percentile. With `estimates`, also those whose range is not drawn.
+  /// The options so far. With `estimates`, also those whose time needs a range that is not drawn yet.
   std::vector<JobSize> list(bool estimates);
-  /// These two take a position in the last list. The second says whether it learnt anything.
-  const Prediction& prediction(std::size_t position) const { return *listed_[position]; }
+  /// Tries counts near an option of the last list. Says whether it learnt anything.
   bool look_closer(std::size_t position);
+  /// An option of the last list, with its range.
+  const Prediction& with_range(std::size_t position);
 
   /// Why the list is empty.
   std::string why_none();
@@ -30,9 +38,10 @@ class JobOptions {
 
  private:
   bool fits(const Prediction& prediction) const;
+  JobSize size_of(const Prediction& prediction) const;
 
   const Prediction& today_;
-  std::optional<double> dpu_quota_;
+  OptionRules rules_;
   Search search_;
   bool today_is_option_ = false;
   std::vector<const Prediction*> listed_;

@@ -39,14 +39,16 @@ SizeChoice fastest_within(const Timetable& timetable, const SizeOptions& sizes, 
 
 class PipelineSearch {
  public:
-  PipelineSearch(const Pipeline& pipeline, const PipelineRun& today, const SweepSpace& space, bool exhaustive,
-                 const glue::Catalogue& catalogue)
-      : pipeline_(pipeline), timetable_(timetable_of(pipeline)), jobs_(pipeline.jobs.size()) {
+  PipelineSearch(const Pipeline& pipeline, const PipelineRun& today, const SweepSpace& space,
+                 const OptionRules& rules, const glue::Catalogue& catalogue)
+      : pipeline_(pipeline),
+        timetable_(timetable_of(pipeline)),
+        at_p90_(rules.at_p90),
+        jobs_(pipeline.jobs.size()) {
     for_each_index(jobs_.size(), [&](std::size_t i) {
       const PipelineJob& job = pipeline.jobs[i];
       try {
-        jobs_[i] = std::make_unique<JobOptions>(job, today.jobs[i].prediction, space, exhaustive,
-                                                pipeline.dpu_quota, catalogue);
+        jobs_[i] = std::make_unique<JobOptions>(job, today.jobs[i].prediction, space, rules, catalogue);
       } catch (const InputError& error) {
         throw InputError(fmt::format("job {}: {}", in_quotes(job.name), error.what()));
       }
@@ -80,9 +82,10 @@ class PipelineSearch {
       result.reason = fmt::format("Nothing is within {}: the cheapest{} costs {}", format_usd(*budget),
                                   result.deadline ? " that is on time" : "", format_usd(choice.cost));
     } else {
-      std::vector<Prediction> picked;
-      for (std::size_t job = 0; job < jobs_.size(); ++job)
-        picked.push_back(jobs_[job]->prediction((*choice.picks)[job]));
+      const std::vector<std::size_t>& picks = *choice.picks;
+      std::vector<Prediction> picked(jobs_.size());
+      for_each_index(jobs_.size(),
+                     [&](std::size_t job) { picked[job] = jobs_[job]->with_range(picks[job]); });
       result.recommended = assemble_run(pipeline_, std::move(picked));
       if (!choice.proved) result.least_possible = choice.least_possible;
     }
@@ -114,8 +117,9 @@ class PipelineSearch {
     for (const std::size_t pick : fastest_of(sizes)) fastest.push_back(sizes[fastest.size()][pick]);
     const Duration best = timetable_.without_quota().end(fastest);
     if (best > deadline) {
-      return fmt::format("Nothing ends within {}: with every job at its fastest, the 90th percentile is {}",
-                         format_duration(deadline), format_duration(best));
+      return fmt::format("Nothing ends within {}: with every job at its fastest, {} {}",
+                         format_duration(deadline), at_p90_ ? "the 90th percentile is" : "it takes",
+                         format_duration(best));
     }
     return fmt::format(
         "Nothing {} within {} under the quota of {:g} DPU; if no job had to wait for room, it could end in "
@@ -126,6 +130,7 @@ class PipelineSearch {
 
   const Pipeline& pipeline_;
   Timetable timetable_;
+  bool at_p90_;
   std::vector<std::unique_ptr<JobOptions>> jobs_;
 };
 
@@ -140,19 +145,19 @@ PipelineSweep sweep_pipeline(const Pipeline& pipeline, const SweepSpace& space, 
     result.reason = "Nothing is recommended from a partial run: " + *result.today.partial;
     return result;
   }
+  const OptionRules rules{pipeline.dpu_quota, result.deadline.has_value(), options.exhaustive};
   if (result.deadline) {
     result.reason = "Cheapest within " + format_duration(*result.deadline);
   } else if (goal.budget) {
     result.reason = "Fastest within " + format_usd(*goal.budget);
-  } else if (result.today.wall_range) {
+  } else if (!result.today.failure) {
     result.reason = "Cheapest that is no slower than today";
-    result.deadline = result.today.wall_range->high;
+    result.deadline = result.today.wall_time;
   } else {
     result.reason = "Cheapest that succeeds";
   }
   with_threads(options.threads, [&] {
-    PipelineSearch(pipeline, result.today, space, options.exhaustive, catalogue)
-        .recommend(goal.budget, result);
+    PipelineSearch(pipeline, result.today, space, rules, catalogue).recommend(goal.budget, result);
   });
   return result;
 }

@@ -13,7 +13,8 @@ struct PipelineSweep {
   PipelineRun today;
   std::optional<PipelineRun> recommended;
   std::string reason;  ///< What it is best at ("Cheapest within 2h"), or why nothing is recommended.
-  /// On the run with every job at its 90th percentile: the goal's, the pipeline's, or else today's time.
+  /// The goal's or the pipeline's, judged with every job at its 90th percentile, or else today's predicted
+  /// time.
   std::optional<Duration> deadline;
   /// Set when the search stopped short of a proof: no choice among the sizes tried costs less than this.
   std::optional<Usd> least_possible;
