@@ -162,9 +162,8 @@ std::string render_sweep(const Pipeline& pipeline, const whatif::PipelineSweep& 
   text += paragraph("Today: " + run_summary(pipeline, swept.today), format);
   if (best && swept.least_possible) {
     text += paragraph(
-        fmt::format(
-            "The search stopped before it could prove this the cheapest. No choice costs less than {}.",
-            format_usd(*swept.least_possible)),
+        fmt::format("The search stopped short of a proof. No choice that is as fast costs less than {}.",
+                    format_usd(*swept.least_possible)),
         format);
   }
   text +=
