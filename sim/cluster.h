@@ -13,7 +13,8 @@ struct Executor {
   std::optional<Time> leaves;  ///< It takes no task after this, and what it runs or holds is lost.
   std::uint32_t slots = 1;
   std::uint32_t vcpus = 1;
-  bool drains = false;  ///< When it leaves, its tasks still end and its output stays.
+  bool drains = false;    ///< When it leaves, its tasks still end and its output stays.
+  Duration silent_for{};  ///< It was dead this long before it leaves, so that no task ends on it then.
 };
 
 /// Spark's dynamic allocation. Cluster::executors are those asked for at the start, and later ones have

@@ -49,10 +49,12 @@ void Simulation::add_executor(const Executor& executor) {
   std::optional<Time> leaves = executor.leaves;
   const bool at_risk = !leaves && cluster_.failures.executor_losses_per_second > 0;
   if (at_risk) leaves = draw_loss(index, executor.arrives);
-  executors_.push_back({.slots = executor.slots,
-                        .contended_vcpus = executor.slots > executor.vcpus ? executor.vcpus : 0,
-                        .will_be_lost = leaves && (at_risk || !executor.drains),
-                        .will_be_replaced = at_risk && !cluster_.allocation});
+  executors_.push_back(
+      {.falls_silent = executor.leaves && !executor.drains ? *executor.leaves - executor.silent_for : never,
+       .slots = executor.slots,
+       .contended_vcpus = executor.slots > executor.vcpus ? executor.vcpus : 0,
+       .will_be_lost = leaves && (at_risk || !executor.drains),
+       .will_be_replaced = at_risk && !cluster_.allocation});
   run_.executors.push_back({executor.arrives, never});
   timers_.push({executor.arrives, TimerKind::executor_arrives, index});
   if (leaves) timers_.push({std::max(executor.arrives, *leaves), TimerKind::executor_leaves, index});
@@ -207,6 +209,7 @@ inline void Simulation::finish(AttemptId id) {
   const StageIndex stage = attempt.stage;
   StageState& state = stages_[stage];
   ExecutorState& executor = executors_[attempt.executor];
+  if (now_ > executor.falls_silent) return finishes_.cancel(id);
   executor.warm = true;
   if (graph_.stages[stage].warmup > Duration::zero() || allocator_) note_first_end(stage, attempt.executor);
   if (executor.will_be_lost && state.output_is_read) {

@@ -40,6 +40,7 @@ class Simulation {
   };
 
   struct ExecutorState {
+    Time falls_silent = never;
     std::uint32_t slots = 0;
     std::uint32_t contended_vcpus = 0;  ///< Zero when every slot has a vCPU.
     std::uint32_t free_slots = 0;

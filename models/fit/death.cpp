@@ -146,8 +146,10 @@ double data_growth(const Recording& dead, const Recording& good) {
 std::string types_that_may_help(const workload::Shortage& shortage, const glue::Cluster& dead,
                                 const spark::Settings& settings, const glue::Catalogue& catalogue) {
   std::vector<std::string> names;
+  std::size_t on_offer = 0;
   for (const glue::WorkerType& type : catalogue.worker_types) {
     if (type.use != glue::Use::batch || !glue::at_least(dead.glue_version, type.since)) continue;
+    ++on_offer;
     spark::MemorySettings memory = settings.memory;
     memory.executor_heap = memory.driver_heap = type.heap;
     const spark::Hardware hardware{.ram = type.ram, .free_disk = type.free_disk};
@@ -155,6 +157,7 @@ std::string types_that_may_help(const workload::Shortage& shortage, const glue::
         shortage.on_each(dead.hardware.executors, std::max(1, type.cores / settings.task_cpus));
     if (need < spark::limit_of(shortage.capacity, hardware, memory)) names.push_back(type.name);
   }
+  if (names.size() == on_offer) return "any worker type at its full size";
   return names.empty() ? "no worker type" : list_of(names, "or");
 }
 

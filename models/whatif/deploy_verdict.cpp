@@ -15,7 +15,7 @@ using workload::Capacity;
 struct Strain {
   Capacity capacity = Capacity::executor_heap;
   spark::Pressure pressure;
-  std::string_view stage_name;
+  std::string where;
 };
 
 Strain strain_of(const workload::Shortage& shortage, const Site& site, const spark::Plan& plan) {
@@ -26,7 +26,7 @@ Strain strain_of(const workload::Shortage& shortage, const Site& site, const spa
       site.cluster.s3_shuffle && !site.workload.baseline.config.s3_shuffle.value_or(false);
   if (shortage.capacity == Capacity::disk && moved_to_s3) need = 0;
   const double limit = spark::limit_of(shortage.capacity, hardware, plan.settings.memory);
-  return {shortage.capacity, {need, limit, 0, "what a recorded run died of"}, shortage.where};
+  return {shortage.capacity, {need, limit, 0, "the work that killed a recorded run"}, shortage.where};
 }
 
 std::string_view mend(Capacity capacity) {
@@ -44,9 +44,9 @@ std::string_view mend(Capacity capacity) {
 
 std::string describe(const Strain& strain) {
   const auto size = [](double bytes) { return format_size(Bytes::nearest(std::min(bytes, 9e18))); };
-  return fmt::format("{} needs {} for {}, and has {} ({}); {}", in_quotes(strain.stage_name),
-                     size(strain.pressure.need), strain.pressure.what, size(strain.pressure.limit),
-                     spark::describe(strain.capacity), mend(strain.capacity));
+  return fmt::format("{} needs {} for {}, and has {} ({}); {}", strain.where, size(strain.pressure.need),
+                     strain.pressure.what, size(strain.pressure.limit), spark::describe(strain.capacity),
+                     mend(strain.capacity));
 }
 
 }  // namespace
@@ -62,7 +62,7 @@ Verdict judge_capacity(const Site& site, const spark::Plan& plan, const spark::M
     spark::Pressure pressure = pressures[capacity];
     pressure.need *= evidence.discount(capacity);
     if (capacity == Capacity::cache || pressure.share() <= worst.pressure.share()) continue;
-    worst = {capacity, pressure, plan.stages[pressure.stage].step->name};
+    worst = {capacity, pressure, "the stage " + in_quotes(plan.stages[pressure.stage].step->name)};
   }
   const double share = worst.pressure.share();
   if (share > 1) {

@@ -34,6 +34,7 @@ class Example {
     for (std::size_t i = 1; i < cluster.executors.size(); ++i) {
       cluster.executors[i].leaves = time(40);
       cluster.executors[i].drains = one_in(4);
+      cluster.executors[i].silent_for = time(5);
     }
     cluster.failures.executor_losses_per_second = 0.03;
     cluster.failures.losses_until = 100s;

@@ -166,6 +166,13 @@ TEST(Losses, ALostTaskStartsAgainElsewhere) {
   EXPECT_EQ(count_of(run, AttemptEnd::failed), 1);
 }
 
+TEST(Losses, NoTaskEndsOnAnExecutorThatIsDeadAndNotYetMissed) {
+  Cluster cluster = losing_one_at(12s);
+  EXPECT_EQ(simulate(one_stage(equal(2, 10s)), cluster).end, 10s);
+  cluster.executors[0].silent_for = 3s;
+  EXPECT_EQ(simulate(one_stage(equal(2, 10s)), cluster).end, 22s);
+}
+
 TEST(Losses, AnExecutorThatDrainsFinishesItsTask) {
   Cluster cluster = losing_one_at(4s);
   cluster.executors[0].drains = true;
