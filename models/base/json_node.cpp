@@ -62,6 +62,8 @@ std::optional<JsonNode> JsonNode::find(std::string_view key) const {
   return JsonNode(document_, &*member);
 }
 
+bool JsonNode::has(std::string_view key) const { return as_json(value_).contains(key); }
+
 std::vector<std::pair<std::string, JsonNode>> JsonNode::members() const {
   if (!is_object()) fail_expecting(*this, "an object in { }");
   std::vector<std::pair<std::string, JsonNode>> members;

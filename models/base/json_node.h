@@ -28,7 +28,8 @@ class JsonNode {
 
   /// Nothing when the key is absent or null, or this is no object.
   std::optional<JsonNode> find(std::string_view key) const;
-  /// An object's members, by key.
+  bool has(std::string_view key) const;  ///< Even if its value is null.
+                                         /// An object's members, by key.
   std::vector<std::pair<std::string, JsonNode>> members() const;
   std::vector<JsonNode> items() const;
   /// A list's items, or else this one value.

@@ -20,7 +20,8 @@ struct Reader {
 
   static void read(const JsonNode& node, Bytes& size, Bounds bounds) {
     const auto least = static_cast<std::int64_t>(bounds.least);
-    size = node.is_text() ? node.size() : Bytes(node.count(least, largest_size.count()));
+    const bool has_unit = node.is_text() && node.text().find_first_not_of("0123456789 ") != std::string::npos;
+    size = has_unit ? node.size() : Bytes(node.count(least, largest_size.count()));
     if (size.count() < least || size > largest_size) {
       node.fail(fmt::format("expected a size from {} B to {}", least, format_size(largest_size)));
     }
@@ -119,7 +120,13 @@ struct Reader {
 
   template <class T>
   [[gnu::noinline]] static void read_member(JsonObject& object, const char* key, T& value, Bounds bounds) {
-    if (const auto node = object.find(key)) read(*node, value, bounds);
+    if (const auto node = object.find(key)) return read(*node, value, bounds);
+    // Tools write null for a number that they lost, and a default in its place would change the answer.
+    constexpr bool may_be_unset = requires { value.reset(); }
+    || requires { value.clear(); };
+    if (!may_be_unset && object.node().has(key)) {
+      object.node().fail(fmt::format(R"("{}" is null; give it a value, or remove it)", key));
+    }
   }
 };
 

@@ -15,14 +15,14 @@ constexpr int most_samples = 1000;
 
 double read_seconds(const JsonNode& node) { return to_seconds(checked_time(node.duration(), node)); }
 
+/// By Newton's method, which from the middle never overshoots.
 double normal_quantile(double probability) {
-  double low = -10;
-  double high = 10;
-  for (int halving = 0; halving < 40; ++halving) {
-    const double middle = (low + high) / 2;
-    (std::erfc(-middle / std::numbers::sqrt2) / 2 < probability ? low : high) = middle;
+  double z = 0;
+  for (double step = 1; std::abs(step) > 1e-6; z += step) {
+    const double density = std::exp(-z * z / 2) / std::sqrt(2 * std::numbers::pi);
+    step = (probability - std::erfc(-z / std::numbers::sqrt2) / 2) / density;
   }
-  return low;
+  return z;
 }
 
 /// Evenly spaced quantiles, so that the prediction needs no seed. Stepping by the golden ratio mixes long
@@ -47,7 +47,7 @@ std::vector<double> read_distribution(const JsonNode& node, int tasks) {
   if (!uniform && low == 0) node.fail(R"("median" must be above zero)");
 
   std::vector<double> times = mixed_probabilities(std::min(tasks, most_samples));
-  const double at_p90 = normal_quantile(0.9);
+  static const double at_p90 = normal_quantile(0.9);
   for (double& time : times) {
     time = uniform ? low + time * (high - low) : low * std::pow(high / low, normal_quantile(time) / at_p90);
   }
@@ -83,6 +83,7 @@ void read_tasks(JsonObject& object, Step& step) {
   step.read.records = count.tasks;
   step.cost.per_record = checked_time(Seconds(mean), object.node());
   if (times.size() == 1 || mean == 0) return;
+  step.samples.reserve(times.size());
   for (const double time : times) step.samples.push_back({.factor = static_cast<float>(time / mean)});
 }
 
@@ -123,7 +124,7 @@ RawStage read_stage(const JsonNode& node, std::size_t position, Draft& draft) {
   count.source =
       draft.add_source({.name = step.name, .kind = SourceKind::generated, .lookup = grows == "no"});
   object.reject_other_keys();
-  draft.spend(node, 1 + step.samples.size() / 10 + stage.after.size());
+  draft.spend(node, step.samples.size() / 10 + stage.after.size());
   return stage;
 }
 
@@ -183,8 +184,12 @@ void add_in_order(std::vector<RawStage>& stages, Draft& draft) {
 }  // namespace
 
 void add_raw_stages(const JsonNode& list, Draft& draft) {
+  const std::vector<JsonNode> nodes = list.items();
+  draft.spend(list, 10 * nodes.size());
   std::vector<RawStage> stages;
-  for (const JsonNode& node : list.items()) stages.push_back(read_stage(node, stages.size(), draft));
+  stages.reserve(nodes.size());
+  draft.action.steps.reserve(nodes.size());
+  for (const JsonNode& node : nodes) stages.push_back(read_stage(node, stages.size(), draft));
   if (stages.empty()) list.fail(R"(list at least one stage, such as {"tasks": 16, "time": "5s"})");
   link(stages);
   draft.action.name = stages.back().step.name;

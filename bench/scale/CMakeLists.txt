@@ -1,0 +1,3 @@
+add_executable(scale_bench scale_bench.cpp)
+target_link_libraries(scale_bench PRIVATE gluesim_whatif)
+gluesim_warnings(scale_bench)

@@ -1,0 +1,1 @@
+gluesim_test(scenario gluesim_whatif)
