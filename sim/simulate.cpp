@@ -23,6 +23,7 @@ void validate(const TaskGraph& graph, const Cluster& cluster) {
     }
     require(std::size_t{stage.first_task} + stage.task_count <= graph.durations.size(),
             "every task needs a duration");
+    require(stage.after_count.value_or(0) <= stage.after.size(), "after_count must be within after");
     require(stage.driver_work >= Duration::zero(), "driver work must not be negative");
     require(graph.pools.empty() || stage.pool < graph.pools.size(), "a stage's pool must exist");
     require(stage.output_needed_until.value_or(0) < graph.stages.size(), "a holding stage must exist");

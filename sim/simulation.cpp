@@ -37,10 +37,10 @@ void Simulation::link_stages() {
     const Stage& stage = graph_.stages[index];
     for (const StageIndex parent : stage.after) children_[--first_child_[parent]] = index;
     StageState& state = stages_[index];
-    state.parents_left = static_cast<std::uint32_t>(stage.after.size());
+    state.parents_left = stage.after_count.value_or(stage.after.size());
     state.unfinished = stage.task_count;
     state.max_running = stage.max_running.value_or(std::numeric_limits<std::uint32_t>::max());
-    if (stage.after.empty()) timers_.push({stage.driver_work, TimerKind::stage_submitted, index});
+    if (state.parents_left == 0) timers_.push({stage.driver_work, TimerKind::stage_submitted, index});
   }
 }
 
@@ -122,7 +122,8 @@ void Simulation::complete(StageIndex stage) {
   if (allocator_) allocator_->stage_ended(stage);
   for (std::uint32_t at = first_child_[stage]; at < first_child_[stage + 1]; ++at) {
     const StageIndex child = children_[at];
-    if (--stages_[child].parents_left > 0) continue;
+    std::uint32_t& parents_left = stages_[child].parents_left;
+    if (parents_left == 0 || --parents_left > 0) continue;
     timers_.push({now_ + graph_.stages[child].driver_work, TimerKind::stage_submitted, child});
   }
 }

@@ -44,6 +44,8 @@ struct Stage {
   /// Its output holds the executors that made it until this stage ends (shuffle files, cache).
   std::optional<StageIndex> output_needed_until;
   std::vector<Demand> demands;
+  /// It waits for only this many of `after`, whichever end first, as an item in a thread pool does.
+  std::optional<std::uint32_t> after_count;
 };
 
 struct Pool {

@@ -28,6 +28,15 @@ TEST(Scheduling, AStageWaitsForItsLastParentAndThenForTheDriver) {
   EXPECT_EQ(run.end, 14s);
 }
 
+TEST(Scheduling, AnItemInAThreadPoolFollowsWhicheverEndsFirst) {
+  TaskGraph graph;
+  add_stage(graph, {9s});
+  add_stage(graph, {2s});
+  add_stage(graph, {3s}, {0, 1}).after_count = 1;
+  add_stage(graph, {1s}, {0, 1, 2}).after_count = 2;
+  EXPECT_EQ(finishes(graph, cluster_of(1, 4)), (Times{9, 2, 5, 6}));
+}
+
 TEST(Scheduling, EachExecutorGetsOneTaskInAPass) {
   const auto run = traced(one_stage(equal(4, 1s)), cluster_of(3, 4));
   std::vector<std::uint32_t> placed(4);
