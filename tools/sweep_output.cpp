@@ -109,6 +109,8 @@ class Answer {
     if (sweep_.recommended) {
       const Prediction& pick = run(*sweep_.recommended);
       text += sentence(change_from_today(pick));
+      if (sweep_.nearly_as_fast)
+        text += sentence("Nearly as fast, for less: " + described(run(*sweep_.nearly_as_fast)));
       if (!chance(pick).empty()) text += sentence("The chance of meeting the deadline is " + chance(pick));
     } else if (!sweep_.today.verdict.cause.empty()) {
       text += sentence(change_from_today(sweep_.today));
@@ -337,6 +339,7 @@ JsonValue to_json(const Sweep& sweep, const SweepGoal& goal) {
                                       {"reason", sweep.reason},
                                       {"today", run_json(sweep.today, goal)},
                                       {"same_type", candidate_json(sweep.same_type)},
+                                      {"nearly_as_fast", candidate_json(sweep.nearly_as_fast)},
                                       {"cheapest", candidate_json(sweep.cheapest)},
                                       {"fastest", candidate_json(sweep.fastest)},
                                       {"plateau", candidate_json(sweep.plateau)},

@@ -60,6 +60,9 @@ class Builder : public Json::json_sax_t {
     const std::size_t dash = cause.find(" - ");
     cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
     if (contains(cause, "ill-formed UTF-8")) fail("not UTF-8 text; save it as UTF-8");
+    if (static_cast<unsigned char>(read.back()) >= 0x80) {
+      fail("not valid JSON: a special character, such as a no-break space or a curly quote; retype it");
+    }
     // What was last read could be a secret.
     fail(fmt::format("not valid JSON: {}", shorten(cause.substr(0, cause.find("; last read")), 200)));
   }

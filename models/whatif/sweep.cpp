@@ -22,11 +22,13 @@ constexpr std::int64_t simulations_per_range = 26;
 /// Lists this short are always simulated whole, and these always get every range.
 constexpr std::size_t short_list = 64, very_short_list = 8;
 constexpr std::size_t least_frontier_ranges = 8;
+/// The least change of time or cost that is worth a mention.
+constexpr double noticeable = 0.1;
 
 /// Everything that a sweep names, before it becomes positions in a list.
 struct Picks {
   Point *recommended = nullptr, *cheapest = nullptr, *fastest = nullptr, *same_type = nullptr,
-        *plateau = nullptr;
+        *nearly_as_fast = nullptr, *plateau = nullptr;
   std::vector<Point*> frontier;
 };
 
@@ -59,22 +61,6 @@ std::string aim_text(const Aim& aim) {
   return aim.time_limit ? "that is no slower than today" : "that succeeds with room to spare";
 }
 
-std::vector<Point*> frontier_of(Search& search) {
-  std::vector<Point*> sound;
-  for (Point& point : search.points()) {
-    if (search.is_sound(point)) sound.push_back(&point);
-  }
-  std::sort(sound.begin(), sound.end(),
-            [&](const Point* a, const Point* b) { return search.ranks_before(*a, *b, false); });
-  std::vector<Point*> frontier;
-  for (Point* point : sound) {
-    if (frontier.empty() || point->prediction->bill.wall_time < frontier.back()->prediction->bill.wall_time) {
-      frontier.push_back(point);
-    }
-  }
-  return frontier;
-}
-
 Picks pick(Search& search, Aim& aim, const Prediction& today) {
   Picks picks;
   const auto same_type = [&](const Prediction& candidate) {
@@ -90,6 +76,11 @@ Picks pick(Search& search, Aim& aim, const Prediction& today) {
     Aim by_count = aim;
     by_count.admits = same_type;
     picks.same_type = search.best(by_count);
+    if (picks.recommended && aim.time_limit && !aim.at_p90) {
+      picks.nearly_as_fast =
+          search.best({.time_limit = from_seconds(to_seconds(*aim.time_limit) * (1 + noticeable)),
+                       .budget = picks.recommended->prediction->bill.cost * (1 - noticeable)});
+    }
   }
   const Point* in_series = picks.recommended;
   for (const Point& point : search.points()) {
@@ -113,7 +104,8 @@ Point* near_miss(Search& search, const Aim& aim, const Point* recommended) {
 }
 
 void draw_useful_ranges(Search& search, const Picks& picks, std::size_t affordable) {
-  std::vector<Point*> wanted = {picks.recommended, picks.cheapest, picks.fastest, picks.same_type};
+  std::vector<Point*> wanted = {picks.recommended, picks.cheapest, picks.fastest, picks.same_type,
+                                picks.nearly_as_fast};
   const std::size_t size = picks.frontier.size(),
                     count = std::min(size, std::max(affordable, least_frontier_ranges));
   for (std::size_t i = 0; i < count; ++i) wanted.push_back(picks.frontier[i * size / count]);
@@ -180,9 +172,9 @@ std::optional<Trial> trial_without_deadline(const Sweep& result, std::size_t rec
   }
   if (aim.at_p90 || aim.budget || !pick.range || !succeeds(result.today) || is_today(pick, result.today))
     return std::nullopt;
-  constexpr double noticeably_slower = 0.1;
+
   const Difference change = difference(pick, result.today);
-  if (change.time_range.high > result.today.bill.wall_time * noticeably_slower) {
+  if (change.time_range.high > result.today.bill.wall_time * noticeable) {
     return Trial{recommended, fmt::format("It could be as much as {} slower than today.",
                                           format_duration(change.time_range.high))};
   }
@@ -266,6 +258,7 @@ void fill(Sweep& result, Search& search, const Picks& picks, const Point* miss, 
   result.cheapest = position(picks.cheapest);
   result.fastest = position(picks.fastest);
   result.same_type = position(picks.same_type);
+  result.nearly_as_fast = position(picks.nearly_as_fast);
   result.plateau = position(picks.plateau);
   if (miss) {
     result.trial = {positions.at(miss),
@@ -289,6 +282,7 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
     search.try_all();
   } else {
     search.try_grid();
+    search.fill_frontier(simulations);
   }
   if (std::none_of(points.begin(), points.end(),
                    [](const Point& point) { return point.prediction != nullptr; })) {
@@ -306,7 +300,7 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
   const Point* miss =
       aim.at_p90 && !result.today.partial ? near_miss(search, aim, picks.recommended) : nullptr;
   if (picks.recommended) result.flex = flex_offer(workload, catalogue, search, aim, options);
-  picks.frontier = frontier_of(search);
+  picks.frontier = search.frontier();
   if (!picks.frontier.empty()) {
     picks.cheapest = picks.frontier.front();
     picks.fastest = picks.frontier.back();

@@ -75,8 +75,11 @@ struct Sweep {
   std::string reason;  ///< What it is best at ("Cheapest within 30m"), or why nothing is recommended.
   std::optional<std::size_t> cheapest, fastest;
   std::optional<std::size_t> same_type;  ///< The best change of the worker count alone.
-  std::optional<std::size_t> plateau;    ///< More workers of its type than this buy nothing.
-  std::optional<Prediction> flex;        ///< A separate offer, where the question did not name a class.
+  /// With no deadline or budget: up to 10% slower than today, and at least that much cheaper than
+  /// `recommended`.
+  std::optional<std::size_t> nearly_as_fast;
+  std::optional<std::size_t> plateau;  ///< More workers of its type than this buy nothing.
+  std::optional<Prediction> flex;      ///< A separate offer, where the question did not name a class.
   std::optional<Duration> suggested_timeout;
   std::optional<Trial> trial;
   std::vector<Comparison> comparisons;  ///< For SweepSpace::candidates: each against the best.

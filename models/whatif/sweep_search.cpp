@@ -27,16 +27,19 @@ bool within_limits(Duration time, Usd cost, const Aim& aim) {
          microdollars(cost) <= microdollars(aim.budget.value_or(cost));
 }
 
-/// Glue's noise alone would stop some runs of a job that nearly fills its Timeout.
+/// Glue's noise alone would stop some runs of a job that comes closer to its Timeout than this.
+Duration safe_time(const glue::Cluster& cluster) {
+  return from_seconds(to_seconds(cluster.timeout) * glue::assumed(cluster, "near_limit_share"));
+}
+
 void mind_the_timeout(Prediction& run) {
-  const Duration timeout = run.cluster.timeout;
   if (run.verdict.outcome != Outcome::succeeds || run.verdict.near_limit ||
-      run.bill.execution_time <= timeout * glue::assumed(run.cluster, "near_limit_share")) {
+      run.bill.execution_time <= safe_time(run.cluster)) {
     return;
   }
   run.verdict = {Outcome::succeeds, true,
                  fmt::format("it needs {}, and its Timeout is {}", format_duration(run.bill.execution_time),
-                             format_duration(timeout))};
+                             format_duration(run.cluster.timeout))};
 }
 
 }  // namespace
@@ -87,9 +90,7 @@ void Search::try_grid() {
   std::vector<Point*> grid;
   for (Point& point : points_) {
     const Series& series = series_[point.series];
-    const bool is_today =
-        point.workers == today_.cluster.workers &&
-        series.config.worker_type.value_or(today_.cluster.worker_type) == today_.cluster.worker_type;
+    const bool is_today = point.workers == today_.cluster.workers;
     if (point.workers == series.workers.front() || point.workers == series.workers.back() || is_today ||
         2 * point.workers >= 3 * grid.back()->workers) {
       grid.push_back(&point);
@@ -178,19 +179,23 @@ std::vector<Search::Gap> Search::gaps() const {
   return found;
 }
 
-bool Search::could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) const {
+/// The time of the gap's fastest neighbour up to twice its size, on its fewest workers. Nothing if it holds
+/// no count that could be picked.
+std::optional<glue::Bill> Search::best_case(const Gap& gap, const Aim& aim) const {
   const Point& first = points_[gap.first];
   const Point& last = points_[gap.last];
   if (!is_sound(first) && !is_sound(last)) {
-    // Too few workers may fail in one way and too many in another, with room between.
-    return first.prediction && last.prediction &&
-           first.prediction->verdict.outcome != last.prediction->verdict.outcome;
+    // Too few workers may time out and too many run out of memory, with room for anything between.
+    const auto is_late = [](const Prediction& run) {
+      return run.bill.execution_time > safe_time(run.cluster);
+    };
+    const bool room =
+        first.prediction && last.prediction && is_late(*first.prediction) && !is_late(*last.prediction);
+    return room ? std::optional(glue::Bill()) : std::nullopt;
   }
   const Prediction& known = *(is_sound(last) ? last : first).prediction;
-  if (aim.admits && !aim.admits(known)) return false;
+  if (aim.admits && !aim.admits(known)) return std::nullopt;
 
-  // The best that the gap could hold: the time of its fastest neighbour up to twice its size, on its fewest
-  // workers.
   double seconds = to_seconds(known.bill.execution_time) * known.cluster.workers / last.workers;
   Usd least_cost = known.bill.cost;
   for (std::size_t i = gap.first; i < points_.size(); ++i) {
@@ -200,18 +205,23 @@ bool Search::could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) 
     seconds = std::min(seconds, to_seconds(near.prediction->bill.execution_time));
     least_cost = std::min(least_cost, near.prediction->bill.cost);
   }
-  const Duration execution = from_seconds(seconds * (1 - aim.slack));
   glue::Cluster fewest = known.cluster;
   fewest.workers = points_[gap.first + 1].workers;
-  const glue::Bill bill = glue::bill(fewest, execution, {}, Duration());
-  const Usd cost = fewest.auto_scaling ? least_cost * (1 - aim.slack) : bill.cost;
+  glue::Bill bill = glue::bill(fewest, from_seconds(seconds * (1 - aim.slack)), {}, Duration());
+  if (fewest.auto_scaling) bill.cost = least_cost * (1 - aim.slack);
+  return bill;
+}
 
-  const double margin = aim.at_p90 ? least_margin(first) : 0;
-  if (!within_limits(from_seconds(to_seconds(bill.wall_time) * (1 + margin)), cost, aim)) return false;
+bool Search::could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) const {
+  const std::optional<glue::Bill> bill = best_case(gap, aim);
+  if (!bill) return false;
+  const double margin = aim.at_p90 ? least_margin(points_[gap.first]) : 0;
+  if (!within_limits(from_seconds(to_seconds(bill->wall_time) * (1 + margin)), bill->cost, aim)) return false;
   if (!incumbent) return true;
   const glue::Bill& best = incumbent->prediction->bill;
-  if (aim.slack == 0) return aim.fastest ? bill.wall_time < best.wall_time : cost < best.cost;
-  return aim.fastest ? bill.wall_time <= best.wall_time : microdollars(cost) <= microdollars(best.cost);
+  if (aim.slack == 0) return aim.fastest ? bill->wall_time < best.wall_time : bill->cost < best.cost;
+  return aim.fastest ? bill->wall_time <= best.wall_time
+                     : microdollars(bill->cost) <= microdollars(best.cost);
 }
 
 Point* Search::best(const Aim& aim) {
@@ -222,6 +232,42 @@ Point* Search::best(const Aim& aim) {
       if (could_beat(gap, incumbent, aim)) middles.push_back(&points_[(gap.first + gap.last) / 2]);
     }
     if (middles.empty()) return incumbent;
+    simulate(middles, false);
+  }
+}
+
+std::vector<Point*> Search::frontier() {
+  std::vector<Point*> sound;
+  for (Point& point : points_) {
+    if (is_sound(point)) sound.push_back(&point);
+  }
+  std::sort(sound.begin(), sound.end(),
+            [&](const Point* a, const Point* b) { return ranks_before(*a, *b, false); });
+  std::vector<Point*> frontier;
+  for (Point* point : sound) {
+    if (frontier.empty() || point->prediction->bill.wall_time < frontier.back()->prediction->bill.wall_time) {
+      frontier.push_back(point);
+    }
+  }
+  return frontier;
+}
+
+void Search::fill_frontier(std::size_t simulations) {
+  while (true) {
+    const std::vector<Point*> known = frontier();
+    std::vector<Point*> middles;
+    for (const Gap& gap : gaps()) {
+      const std::optional<glue::Bill> hope = best_case(gap, {});
+      if (!hope) continue;
+      const auto covers = [&](const Point* point) {
+        return point->prediction->bill.wall_time <= hope->wall_time &&
+               point->prediction->bill.cost <= hope->cost;
+      };
+      if (std::none_of(known.begin(), known.end(), covers))
+        middles.push_back(&points_[(gap.first + gap.last) / 2]);
+    }
+    if (middles.empty() || middles.size() > simulations) return;
+    simulations -= middles.size();
     simulate(middles, false);
   }
 }

@@ -44,10 +44,14 @@ class Search {
   void try_all();
   /// Counts that are about half as large again as the last, and today's.
   void try_grid();
+  /// Tries counts that could be on the frontier, up to this many.
+  void fill_frontier(std::size_t simulations);
   void draw_ranges(std::vector<Point*> points);
 
   /// Tries more counts until no untried one could be better. Null when none meets the aim.
   Point* best(const Aim& aim);
+  /// Of the counts tried so far, cheapest first.
+  std::vector<Point*> frontier();
   /// The least count of a point's series that is about as fast as any. Null when more would still help.
   Point* plateau(const Point& member);
 
@@ -66,6 +70,7 @@ class Search {
   std::vector<Gap> gaps() const;
   Point* best_tried(const Aim& aim);
   double least_margin(const Point& point) const;
+  std::optional<glue::Bill> best_case(const Gap& gap, const Aim& aim) const;
   bool could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) const;
 
   const workload::Workload& workload_;

@@ -139,6 +139,7 @@ TEST(Json, ErrorsGiveTheFileLineAndCause) {
               HasSubstr("a.json: line 3, column 1: not valid JSON: remove the comma"));
   EXPECT_THAT(error("{\"a\": 1,\n\"a\": 2}"), HasSubstr("line 2, column 3: the key \"a\" is given twice"));
   EXPECT_THAT(error(std::string(100'000, '[')), HasSubstr("nested more than"));
+  EXPECT_THAT(error("[1,\xC2\xA0 2]"), HasSubstr("no-break space"));
   EXPECT_THAT(error(" \n"), HasSubstr("empty"));
   EXPECT_THAT(error("{\"password\": \"hunter2"), Not(HasSubstr("hunter2")));
 }

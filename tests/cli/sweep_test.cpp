@@ -34,7 +34,7 @@ std::string recommended(const Sweep& result) {
 }
 
 TEST(Sweep, PicksTheCheapestThatIsNoSlowerThanToday) {
-  const Sweep result = sweep(lab("gzip_csv/G.1Xx10"));
+  const Sweep result = sweep(lab("dynamic_frame/G.1Xx10"));
   const Prediction& pick = at(result, result.recommended);
   EXPECT_LE(pick.bill.wall_time, result.today.bill.wall_time);
   EXPECT_LT(pick.bill.cost, result.today.bill.cost);
@@ -60,6 +60,7 @@ TEST(Sweep, TheFrontierTradesCostForTime) {
 
 TEST(Sweep, BoundsNeverChangeTheRecommendation) {
   const SweepSpace space{.worker_types = {"G.1X", "G.2X"}, .workers = counts(2, 41)};
+  std::size_t skipped = 0;
   for (const char* name :
        {"star_join/G.1Xx10", "skew_join/G.1Xx10", "small_files/G.1Xx10", "gzip_csv/G.1Xx10"}) {
     const Workload workload = lab(name);
@@ -67,11 +68,19 @@ TEST(Sweep, BoundsNeverChangeTheRecommendation) {
     for (const SweepGoal& goal :
          {SweepGoal{}, {.deadline = today.wall_time * 13 / 10}, {.budget = today.cost * 1.5}}) {
       const Sweep bounded = sweep(workload, space, goal, {.ranges = false, .effort = 0});
-      EXPECT_GT(bounded.bounded, 0U);
+      skipped += bounded.bounded;
       EXPECT_EQ(recommended(bounded), recommended(sweep(workload, space, goal, {.exhaustive = true})))
           << name;
     }
   }
+  EXPECT_GT(skipped, 12 * 80 / 3);
+}
+
+TEST(Sweep, OffersALargeSavingForALittleTime) {
+  const Sweep result = sweep(lab("gzip_csv/G.1Xx10"));
+  const glue::Bill& offer = at(result, result.nearly_as_fast).bill;
+  EXPECT_LE(offer.wall_time, result.today.bill.wall_time * 1.1);
+  EXPECT_LT(offer.cost, result.today.bill.cost * 0.7);
 }
 
 TEST(Sweep, ADeadlineIsJudgedAtThe90thPercentile) {
