@@ -37,6 +37,12 @@ std::string scope(const Fleet& fleet, const std::string& pricing) {
 
 Cell cell(const std::optional<Usd>& amount) { return amount ? Cell(*amount) : Cell(); }
 
+std::string resize_to(const FleetJob& job, Format format) {
+  if (!job.recommended) return "";
+  return format != Format::csv && job.recommended->cluster == job.today->cluster ? "keep"
+                                                                                 : job.recommended->cluster;
+}
+
 /// People get the jobs that are not modelled in a list of their own.
 Table job_table(const Fleet& fleet, Format format) {
   Table table{.columns = {{"Job", "job"},
@@ -56,13 +62,15 @@ Table job_table(const Fleet& fleet, Format format) {
   for (const FleetJob& job : fleet.jobs) {
     if (job.not_modelled && format != Format::csv) continue;
     const FleetJob::Lead finding = job.first_finding.value_or(FleetJob::Lead());
-    table.rows.push_back({job.name, cell(job.monthly_saving), cell(job.monthly_cost),
-                          Cell::number(job.runs_per_month, format_count(std::llround(job.runs_per_month))),
-                          job.today ? job.today->cluster : "",
-                          job.recommended ? job.recommended->cluster : "", job.evidence,
-                          format == Format::text ? shorten(finding.title, 60) : finding.title, finding.kind,
-                          Cell::count(job.runs), Cell::count(job.failed_runs), Cell::count(job.retries),
-                          job.not_modelled.value_or(""), join(job.notes, "; ")});
+    table.rows.push_back(
+        {job.name, cell(job.monthly_saving), cell(job.monthly_cost),
+         Cell::number(job.runs_per_month, job.runs_per_month < 1
+                                              ? fmt::format("{:.1g}", job.runs_per_month)
+                                              : format_count(std::llround(job.runs_per_month))),
+         job.today ? job.today->cluster : "", resize_to(job, format), job.evidence,
+         format == Format::text ? shorten(finding.title, 60) : finding.title, finding.kind,
+         Cell::count(job.runs), Cell::count(job.failed_runs), Cell::count(job.retries),
+         job.not_modelled.value_or(""), join(job.notes, "; ")});
   }
   return table;
 }
@@ -190,7 +198,15 @@ std::string render(const Fleet& fleet, const std::string& pricing, Format format
   if (format == Format::html) return as_html(fleet, pricing);
   std::string text = paragraph(headline(fleet), format) + '\n' + render(job_table(fleet, format), format) +
                      '\n' + paragraph(scope(fleet, pricing), format);
-  for (const Section& section : sections(fleet)) text += bullet_list(section.heading, section.items, format);
+  for (Section& section : sections(fleet)) {
+    constexpr std::size_t most_shown = 25;
+    if (const std::size_t count = section.items.size(); count > most_shown) {
+      section.items.resize(most_shown);
+      section.items.push_back(
+          fmt::format("and {} more, which --format json and html list", count - most_shown));
+    }
+    text += bullet_list(section.heading, section.items, format);
+  }
   return text;
 }
 

@@ -31,6 +31,15 @@ std::vector<std::string> names_in(const recording::Records& records, const Argum
            : ": metrics do not say what cluster they are of; add the answer of `aws glue get-job-run`"));
 }
 
+JobHistory named_history(const recording::Records& records, const std::string& name,
+                         const glue::Catalogue& catalogue, const Arguments& arguments) {
+  try {
+    return whatif::history_of(records, name, catalogue);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", join(arguments.inputs, ", "), error.what()));
+  }
+}
+
 JobHistory one_history(const recording::Records& records, const glue::Catalogue& catalogue,
                        const Arguments& arguments) {
   std::vector<std::string> names = names_in(records, arguments);
@@ -42,7 +51,7 @@ JobHistory one_history(const recording::Records& records, const glue::Catalogue&
                     arguments.inputs.front(), count_of(std::ssize(names), "job"), in_quotes(names[0]),
                     in_quotes(names[1])));
   }
-  return whatif::history_of(records, names.front(), catalogue);
+  return named_history(records, names.front(), catalogue, arguments);
 }
 
 std::string basis_name(whatif::Basis basis) {
@@ -177,7 +186,7 @@ std::string describe(const JobHistory& history, Format format) {
                                        [](const PastRun& run) { return run.succeeded(); });
   std::string lead = fmt::format("{}: {}", history.name, count_of(std::ssize(history.runs), "ended run"));
   lead += history.runs.empty() ? "."
-                               : fmt::format(", of which {} succeeded, {} in all.", succeeded,
+                               : fmt::format(", of which {} succeeded, costing {} in all.", succeeded,
                                              format_usd(total_cost(history)));
   if (history.defined && history.defined->workers) {
     lead += fmt::format(" It is defined as {} x {}.", *history.defined->workers,
@@ -204,7 +213,7 @@ Status inspect_records(const recording::Records& records, const glue::Catalogue&
   std::string text;
   std::vector<std::string> warnings;
   for (const std::string& name : names_in(records, arguments)) {
-    const JobHistory history = whatif::history_of(records, name, catalogue);
+    const JobHistory history = named_history(records, name, catalogue, arguments);
     jobs.push(to_json(history));
     text += describe(history, arguments.format);
     if (warnings.empty()) warnings = history.warnings;

@@ -376,6 +376,7 @@ Advice advise(const JobHistory& history, const SweepSpace& space, const SweepGoa
   }
   if (advice.trial && !goal.deadline && !goal.budget) {
     advice.reason = "No recommendation: " + estimator.why_no_figure();
+    std::erase(advice.skipped, estimator.why_no_figure());
   } else {
     recommend(advice, goal);
   }

@@ -144,7 +144,9 @@ class JobRanker {
       return;
     }
     const Prediction& pick = swept.candidates[*swept.recommended].prediction;
-    job_.recommended = size_of(pick.cluster, pick.bill);
+    const bool saves =
+        pick.bill.cost < swept.today.bill.cost && glue::describe(pick.cluster) != job_.today->cluster;
+    job_.recommended = saves ? size_of(pick.cluster, pick.bill) : *job_.today;
     if (const auto finding = first_finding(loaded, {}, context_.catalogue)) {
       job_.first_finding = {std::string(name_of(finding->kind)), finding->title};
     }
@@ -204,7 +206,11 @@ class JobRanker {
       enter(run.started_epoch_ms, run.succeeded(), run.attempt > 0, run.cost,
             job_.today && run.cluster == job_.today->cluster);
     }
+    // Logs outlive records, and those few that are left from before would thin out the month.
+    constexpr auto kept_ms = static_cast<std::int64_t>(90 * day_ms);
+    const std::int64_t oldest_ms = ledger_.last_ms.value_or(0) - kept_ms;
     for (const LoggedRun* log : files_.logs) {
+      if (log->start_epoch_ms < oldest_ms) break;
       const auto before = std::partition_point(
           history_.runs.begin(), history_.runs.end(),
           [&](const PastRun& run) { return run.started_epoch_ms > log->start_epoch_ms; });

@@ -44,7 +44,9 @@ std::int64_t shape_of(const Recording& log) {
 LoggedRun summarise(const Recording& log) {
   const std::string job = glue_job_of(log), id = run_id_of(log);
   LoggedRun run{.input = log.path,
-                .name = job.empty() ? log.app_name : job,
+                .name = !job.empty()           ? job
+                        : log.app_name.empty() ? "unnamed"
+                                               : log.app_name,
                 .named_by_glue = !job.empty(),
                 .has_run_id = !id.empty(),
                 .run = stable_hash(
