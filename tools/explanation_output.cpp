@@ -28,10 +28,10 @@ JsonValue to_json(const Finding& finding) {
                             {"caution", finding.caution.empty() ? JsonValue() : JsonValue(finding.caution)}});
 }
 
-JsonValue to_json(const whatif::FixesTogether& together, const whatif::Prediction& today) {
+JsonValue to_json(const whatif::FixesTogether& together) {
   return JsonValue::object({{"findings", together.findings},
-                            {"saves_seconds", today.spark_time - together.same_cluster.spark_time},
-                            {"saves_usd", today.bill.cost - together.same_cluster.bill.cost},
+                            {"saves_seconds", together.saving.time},
+                            {"saves_usd", together.saving.cost},
                             {"same_cluster", cli::to_json(together.same_cluster)},
                             {"resized", together.resized ? cli::to_json(*together.resized) : JsonValue()}});
 }
@@ -69,7 +69,7 @@ std::string render_spent(const Explanation& explanation, Format format) {
     time.rows.push_back({std::string(whatif::names_of(part.cause).as_time), part.amount,
                          Cell::percent(Seconds(part.amount) / bill.execution_time)});
   }
-  time.rows.push_back({"Execution time", bill.execution_time, Cell::percent(1)});
+  time.rows.push_back({"Billed time", bill.execution_time, Cell::percent(1)});
   Table cost{.columns = {{"Where the money goes"}, {"Cost"}, {"Share"}}};
   for (const auto& part : explanation.spent.cost) {
     cost.rows.push_back({std::string(whatif::names_of(part.cause).as_cost), part.amount,
@@ -81,8 +81,8 @@ std::string render_spent(const Explanation& explanation, Format format) {
 
 std::string lead(const Explanation& explanation) {
   if (explanation.findings.empty()) {
-    return explanation.today.partial ? "In the recorded part there is nothing worth changing."
-                                     : "There is nothing worth changing.";
+    return explanation.unseen.empty() ? "There is nothing worth changing."
+                                      : "As far as the input shows, there is nothing worth changing.";
   }
   const Finding& first = explanation.findings.front();
   return first.saving ? fmt::format("{}. Fixing that: {}.", first.title, lowercase(describe_saving(first)))
@@ -98,8 +98,12 @@ std::string signed_duration(Duration time) {
 std::string describe_saving(const Finding& finding) {
   if (!finding.saving) return "No figure";
   const auto& [time, cost] = *finding.saving;
+  if (-time >= std::chrono::seconds(1)) {
+    return fmt::format("Saves {} a run, and takes {} longer", format_usd(cost), format_duration(-time));
+  }
   if (time < std::chrono::seconds(1)) return fmt::format("Saves {} a run", format_usd(cost));
-  if (cost.dollars <= 0) return fmt::format("Saves {} a run, and no money", format_duration(time));
+  if (cost.dollars <= 0)
+    return fmt::format("Saves {} a run, though the bill stays the same", format_duration(time));
   return fmt::format("Saves {} and {} a run", format_duration(time), format_usd(cost));
 }
 
@@ -131,7 +135,8 @@ JsonValue to_json(const Explanation& explanation) {
        {"time", std::move(time)},
        {"cost", std::move(cost)},
        {"findings", std::move(findings)},
-       {"together", explanation.together ? to_json(*explanation.together, explanation.today) : JsonValue()}});
+       {"unseen", explanation.unseen},
+       {"together", explanation.together ? to_json(*explanation.together) : JsonValue()}});
 }
 
 JsonValue to_json(const whatif::RunDifference& difference) {
@@ -149,10 +154,7 @@ std::string render(const Explanation& explanation, Format format) {
   const std::string gap = format == Format::markdown ? "\n" : "";
   std::string text = paragraph(lead(explanation), format) + gap +
                      paragraph(fmt::format("Today: {}.", summary(explanation.today)), format);
-  if (explanation.today.partial) {
-    text += gap +
-            paragraph("This covers only the recorded part of the job: " + *explanation.today.partial, format);
-  }
+  for (const std::string& sentence : explanation.unseen) text += gap + paragraph(sentence, format);
   for (std::size_t position = 0; position < explanation.findings.size(); ++position) {
     text += render(explanation.findings[position], position + 1, format);
   }
@@ -166,10 +168,15 @@ std::string render(const Explanation& explanation, Format format) {
 
 std::string render(const whatif::RunDifference& difference, Format format) {
   const Duration change = difference.new_time - difference.old_time;
-  std::vector<std::string> parts;
+  std::vector<std::string> parts, slight;
   for (const whatif::DifferencePart& part : difference.parts) {
-    parts.push_back(fmt::format("{}: {}. {}", part.cause, signed_duration(part.time), part.evidence));
+    if (100 * std::chrono::abs(part.time) < difference.new_time) {
+      slight.push_back(part.cause);
+    } else {
+      parts.push_back(fmt::format("{}: {}. {}", part.cause, signed_duration(part.time), part.evidence));
+    }
   }
+  if (!slight.empty()) parts.push_back(fmt::format("Under 1% of the run each: {}.", join(slight, ", ")));
   return paragraph(
              fmt::format("Spark ran {} {} than in the baseline: {} against {}.",
                          format_duration(std::chrono::abs(change)), change < Duration{} ? "less" : "longer",

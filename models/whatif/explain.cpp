@@ -9,7 +9,6 @@
 #include "models/base/quantities.h"
 #include "models/whatif/findings/rules.h"
 #include "models/whatif/parallel.h"
-#include "models/whatif/sweep.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -29,15 +28,34 @@ int risk(const Verdict& verdict) {
   return verdict.near_limit ? 1 : 0;
 }
 
-/// Nothing for a fix that puts the job at risk, or that asks for more than the planner allows.
+/// What fixes are measured against. A recorded run replays its executors' comings and goings at their times,
+/// which mean nothing to an edited job. Naming Auto Scaling, on or off, has them simulated instead.
+Prediction reference_run(const LoadedJob& job, const Prediction& today, const glue::Catalogue& catalogue) {
+  const std::vector<workload::RecordedExecutor>& executors = job.workload.baseline.executors;
+  const bool steady =
+      std::none_of(executors.begin(), executors.end(), [](const auto& one) { return one.left; });
+  if (executors.empty() || (steady && !today.cluster.auto_scaling)) return today;
+  workload::Config config = today.config;
+  config.auto_scaling = today.cluster.auto_scaling;
+  return predict(job.workload, config, detailed, catalogue);
+}
+
+/// Nothing for what Glue or the planner refuses. The user did not ask for it, so that is no error of theirs.
+std::optional<Prediction> try_predict(const workload::Workload& job, const workload::Config& config,
+                                      const glue::Catalogue& catalogue) {
+  try {
+    return predict(job, config, quick, catalogue);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
+}
+
+/// Nothing for a fix that puts the job at risk.
 std::optional<Prediction> try_draft(const Draft& draft, const Prediction& today,
                                     const glue::Catalogue& catalogue) {
-  try {
-    Prediction fixed = predict(draft.workload, draft.config, quick, catalogue);
-    if (risk(fixed.verdict) <= risk(today.verdict)) return fixed;
-  } catch (const InputError&) {
-  }
-  return std::nullopt;
+  std::optional<Prediction> fixed = try_predict(draft.workload, draft.config, catalogue);
+  if (fixed && risk(fixed->verdict) > risk(today.verdict)) fixed.reset();
+  return fixed;
 }
 
 Saving saving(const Prediction& today, const Prediction& fixed) {
@@ -69,18 +87,34 @@ std::vector<const Proposal*> ranked(const std::vector<Proposal>& proposals) {
   return shown;
 }
 
-/// The cheapest cluster that runs the draft no slower than today's runs the job.
-std::optional<Prediction> resized(const Draft& draft, const Prediction& today,
-                                  const glue::Catalogue& catalogue) {
-  workload::Config variant = draft.config;
-  variant.worker_type.reset();
-  variant.workers.reset();
-  const Sweep found = sweep(draft.workload, {.variants = {variant}}, {}, {.ranges = false}, catalogue);
-  for (const std::size_t position : found.frontier) {
-    const Prediction& candidate = found.candidates[position].prediction;
-    if (candidate.spark_time <= today.spark_time) return candidate;
+/// Steps down from today's workers, and keeps the cheapest count on which Spark takes at most `limit`.
+std::optional<Prediction> shrunk(const workload::Workload& job, workload::Config config, int workers,
+                                 Duration limit, const glue::Catalogue& catalogue) {
+  std::optional<Prediction> cheapest;
+  for (; workers >= 2; workers -= std::max(1, workers / 8)) {
+    config.workers = workers;
+    std::optional<Prediction> run = try_predict(job, config, catalogue);
+    // Waves make time uneven in the count, so one slow count does not rule out the smaller ones.
+    if (!run || run->spark_time > findings::scaled(limit, 1.5)) break;
+    if (run->spark_time > limit || risk(run->verdict) > 0) continue;
+    if (!cheapest || run->bill.cost < cheapest->bill.cost) cheapest = std::move(run);
   }
-  return std::nullopt;
+  return cheapest;
+}
+
+/// Fewer workers of today's type, with Auto Scaling too unless the user said. Other types are sweep's
+/// question.
+std::optional<Prediction> resized(const workload::Workload& job, const workload::Config& config,
+                                  const Prediction& today, Duration limit, const glue::Catalogue& catalogue) {
+  if (job.partial) return std::nullopt;
+  std::array<std::optional<Prediction>, 2> best;
+  for_each_index(best.size(), [&](std::size_t scales) {
+    workload::Config variant = config;
+    variant.auto_scaling = scales == 1;
+    if (!config.auto_scaling || config == variant)
+      best[scales] = shrunk(job, variant, today.cluster.workers, limit, catalogue);
+  });
+  return !best[0] || (best[1] && best[1]->bill.cost < best[0]->bill.cost) ? best[1] : best[0];
 }
 
 std::optional<Finding> capacity(const Explanation& explanation, const Prediction& smaller) {
@@ -99,7 +133,7 @@ std::optional<Finding> capacity(const Explanation& explanation, const Prediction
       .title = "Workers are billed while they stand idle",
       .evidence = fmt::format("The slots of {} are busy {} of the time.", glue::describe(today.cluster),
                               format_percent(explanation.spent.busy_share)),
-      .advice = fmt::format("Run it on {}, which is no slower.", glue::describe(cluster)),
+      .advice = fmt::format("Run it on {}. `gluesim sweep` also tries other types.", glue::describe(cluster)),
       .fix = "aws glue start-job-run --job-name JOB " + fix,
       .assumes = "The script stays as it is.",
       .saving = saved};
@@ -107,7 +141,8 @@ std::optional<Finding> capacity(const Explanation& explanation, const Prediction
 
 /// Takes each fix in turn, and keeps it if it still helps beside those before it.
 std::optional<FixesTogether> together(const std::vector<const Proposal*>& proposals,
-                                      const findings::Subject& subject, const glue::Catalogue& catalogue) {
+                                      const findings::Subject& subject, const workload::Config& asked,
+                                      const glue::Catalogue& catalogue) {
   const Prediction& today = subject.today;
   Draft best(subject.workload, today.config);
   FixesTogether set{.same_cluster = today};
@@ -123,7 +158,9 @@ std::optional<FixesTogether> together(const std::vector<const Proposal*>& propos
     set.findings.push_back(position);
   }
   if (set.findings.empty()) return std::nullopt;
-  set.resized = resized(best, today, catalogue);
+  set.saving = saving(today, set.same_cluster);
+  best.config.auto_scaling = asked.auto_scaling;
+  set.resized = resized(best.workload, best.config, today, today.spark_time, catalogue);
   if (set.resized && set.resized->bill.cost >= set.same_cluster.bill.cost) set.resized.reset();
   return set;
 }
@@ -140,16 +177,25 @@ std::string_view name_of(FindingKind kind) {
 Explanation explain(const LoadedJob& job, const workload::Config& config, const glue::Catalogue& catalogue) {
   Explanation explanation{.today = predict(job.workload, config, detailed, catalogue)};
   explanation.spent = time_spent(explanation.today);
+  if (job.workload.partial)
+    explanation.unseen.push_back("This covers only the recorded part of the job: " + *job.workload.partial);
+  if (job.workload.evidence == workload::Evidence::driver_log) {
+    explanation.unseen.emplace_back(
+        "A driver log has no sizes or plans, so it cannot show hot keys, scans, joins, spill or Python. An "
+        "event log can.");
+  }
 
-  const findings::Subject subject(job, explanation.today);
+  const Prediction reference = reference_run(job, explanation.today, catalogue);
+  const findings::Subject subject(job, reference, config == workload::Config{});
   std::vector<Proposal> proposals = findings::propose_all(subject);
   for_each_index(proposals.size(),
                  [&](std::size_t index) { simulate_fix(proposals[index], subject, catalogue); });
   const std::vector<const Proposal*> shown = ranked(proposals);
   for (const Proposal* proposal : shown) explanation.findings.push_back(proposal->finding);
-  explanation.together = together(shown, subject, catalogue);
+  explanation.together = together(shown, subject, config, catalogue);
 
-  if (const auto smaller = resized(Draft(job.workload, config), explanation.today, catalogue)) {
+  const Duration unnoticed = explanation.today.spark_time + findings::worth_changing(explanation.today);
+  if (const auto smaller = resized(job.workload, config, explanation.today, unnoticed, catalogue)) {
     if (std::optional<Finding> finding = capacity(explanation, *smaller)) {
       explanation.findings.push_back(std::move(*finding));
     }
@@ -159,8 +205,9 @@ Explanation explain(const LoadedJob& job, const workload::Config& config, const 
 
 std::optional<Finding> first_finding(const LoadedJob& job, const workload::Config& config,
                                      const glue::Catalogue& catalogue) {
-  const Prediction today = predict(job.workload, config, detailed, catalogue);
-  const findings::Subject subject(job, today);
+  const Prediction reference =
+      reference_run(job, predict(job.workload, config, detailed, catalogue), catalogue);
+  const findings::Subject subject(job, reference, config == workload::Config{});
   std::vector<Proposal> proposals = findings::propose_all(subject);
   Duration best{};
   for (Proposal& proposal : proposals) {

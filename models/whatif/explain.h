@@ -13,9 +13,9 @@ namespace gluesim::whatif {
 /// Savings overlap, so the fixes that still help beside each other are simulated as one.
 struct FixesTogether {
   std::vector<std::size_t> findings;  ///< Positions in Explanation::findings.
+  Saving saving;
   Prediction same_cluster;
-  std::optional<Prediction>
-      resized;  ///< The cheapest cluster on which the fixed job is no slower than today.
+  std::optional<Prediction> resized;  ///< Fewer workers, on which it is no slower than today.
 };
 
 struct Explanation {
@@ -24,6 +24,7 @@ struct Explanation {
   /// By time saved, then those with no figure, then resizing. None for a healthy job.
   std::vector<Finding> findings;
   std::optional<FixesTogether> together;
+  std::vector<std::string> unseen;  ///< What the inputs cannot show, as sentences.
 };
 
 /// Finds what holds the job back, and simulates each fix. Throws InputError for an impossible configuration.

@@ -219,7 +219,7 @@ RunDifference run_difference(const LoadedJob& old_run, const LoadedJob& new_run,
                  return fmt::format("{} from {} to {}", key, was.empty() ? "its default" : was,
                                     is.empty() ? "its default" : is);
                });
-  const std::size_t changed_settings = changes.size();
+  const std::ptrdiff_t changed_settings = std::ssize(changes);
   list_changes(changes, operators_of(moving), operators_of(target), [](const auto& name, int was, int is) {
     return fmt::format("{} count from {} to {}", name, was, is);
   });
@@ -229,19 +229,25 @@ RunDifference run_difference(const LoadedJob& old_run, const LoadedJob& new_run,
   const Duration old_even = run(without_hot_keys(moving), growth.config).spark_time;
   const Duration new_even = run(without_hot_keys(target)).spark_time;
   // What the steps so far leave open is the plan's if it changed. If not, the same work ran at another speed.
-  const Duration replanned = changes.size() > changed_settings ? new_even - old_even : Duration{};
+  const Duration replanned = std::ssize(changes) > changed_settings ? new_even - old_even : Duration{};
+  const Duration hot_keys = (last.spark_time - new_even) - (on_new_settings - old_even);
+  // A broadcast join hides its hot keys, so they are not new when it becomes a shuffled one.
+  const bool rejoined = std::any_of(changes.begin() + changed_settings, changes.end(),
+                                    [](const std::string& change) { return contains(change, "Join"); });
+  const Duration skew = rejoined ? Duration{} : hot_keys;
 
   const Failures old_failures = failures_of(old_run, first.spark_time);
   const Failures new_failures = failures_of(new_run, last.spark_time);
   difference.parts = {
       {"cluster", on_new_cluster - first.spark_time, cluster_evidence(first.cluster, last.cluster)},
       {"data", on_new_data - on_new_cluster, growth.evidence},
-      {"plan", on_new_settings - on_new_data + replanned,
+      {"plan", on_new_settings - on_new_data + replanned + hot_keys - skew,
        changes.empty() ? "The same operators and settings."
                        : "Changed: " + shorten(join(changes, "; "), 400) + "."},
-      {"skew", (last.spark_time - new_even) - (on_new_settings - old_even),
-       fmt::format("The hottest key went from {} to {} of its shuffle.", format_percent(hottest_key(moving)),
-                   format_percent(hottest_key(target)))},
+      {"skew", skew,
+       rejoined ? "The joins changed, so what hot keys cost counts under the plan."
+                : fmt::format("The hottest key went from {} to {} of its shuffle.",
+                              format_percent(hottest_key(moving)), format_percent(hottest_key(target)))},
       {"failures", new_failures.time - old_failures.time,
        fmt::format("From {} to {}.", describe(old_failures), describe(new_failures))}};
   Duration rest = difference.new_time - difference.old_time;

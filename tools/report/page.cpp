@@ -143,7 +143,7 @@ JsonValue page_data(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
        {"explanation", to_json(explanation)},
        {"savings", savings},
        {"together", describe_together(explanation)},
-       {"partial", sweep.today.partial},
+
        {"warnings", warnings}});
 }
 
@@ -176,12 +176,13 @@ std::string filled(std::string_view page, const std::map<std::string_view, std::
 std::string report_page(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
                         const glue::Catalogue& catalogue) {
   // The answer is in the markup, for previews of mail attachments that run no script.
+  const std::string today = summary(sweep.today);
   const std::string answer =
       sweep.recommended ? summary(sweep.candidates[*sweep.recommended].prediction) : "No recommendation";
   return filled(embedded::report_html(), {{"name", escape_xml(job.workload.name)},
                                           {"reason", escape_xml(sweep.reason)},
-                                          {"answer", escape_xml(answer)},
-                                          {"today", escape_xml(summary(sweep.today))},
+                                          {"answer", escape_xml(answer == today ? "Keep " + answer : answer)},
+                                          {"today", escape_xml(today)},
                                           {"date", escape_xml(catalogue.date)},
                                           {"style", std::string(embedded::report_css())},
                                           {"chart_js", std::string(embedded::chart_js())},

@@ -24,7 +24,7 @@ function duration(seconds) {
   return `${Math.floor(whole / 60)}${large}${whole % 60 ? ` ${whole % 60}${small}` : ""}`;
 }
 
-const dollars = (usd) => `$${usd.toFixed(usd < 0.1 && usd > 0 ? 3 : 2)}`;
+const dollars = (usd) => `$${usd.toFixed(usd >= 0.1 || usd === 0 ? 2 : usd >= 0.01 ? 3 : 4)}`;
 const percent = (part, whole) => `${(100 * part) / (whole || 1)}%`;
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const themeColour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
@@ -60,8 +60,7 @@ function showHeader() {
   if (first?.saves_seconds && first.kind !== "capacity") {
     byId("tiles").append(tile("Best fix to the job", `Saves ${duration(first.saves_seconds)}`, first.title, true));
   }
-  const partial = data.partial ? [`This covers only the recorded part of the job: ${data.partial}`] : [];
-  byId("warnings").append(...[...partial, ...data.warnings].map((text) => element("li", {}, text)));
+  byId("warnings").append(...[...data.explanation.unseen, ...data.warnings].map((text) => element("li", {}, text)));
 }
 
 /** A Chart.js plugin for the ranges, and for the marks on today's point and the chosen one. */
@@ -76,7 +75,7 @@ const marks = {
       for (const { index } of dataset.data) {
         const point = data.points[index];
         if (!point.seconds_range) continue;
-        Object.assign(ctx, { strokeStyle: dataset.borderColor, globalAlpha: index === chosen ? 1 : 0.22, lineWidth: 1.2 });
+        Object.assign(ctx, { strokeStyle: dataset.borderColor, globalAlpha: index === chosen ? 1 : 0.15, lineWidth: 1.2 });
         ctx.beginPath();
         for (const seconds of point.seconds_range) ctx.lineTo(x.getPixelForValue(seconds), y.getPixelForValue(point.usd));
         ctx.moveTo(x.getPixelForValue(point.seconds), y.getPixelForValue(point.usd_range[0]));
@@ -110,11 +109,12 @@ function chartSeries() {
   const types = [...new Set(others.map(({ index }) => data.points[index].type))]
     .sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
   const series = types.flatMap((type, order) => [false, true].map((scales) => {
-    const colour = themeColour(`c${order % 10}`);
+    const leads = type === today.type || type === data.points[data.recommended]?.type;
+    const colour = themeColour(`c${order % 10}`) + (leads ? "" : "99");
     const points = others.filter(({ index }) => data.points[index].type === type && data.points[index].auto_scaling === scales);
     return {
-      label: type, data: points.sort((a, b) => a.x - b.x), showLine: true, borderWidth: 1.5, borderDash: scales ? [4, 4] : [],
-      borderColor: colour, backgroundColor: scales ? themeColour("card") : colour, pointRadius: 3.5, pointHitRadius: 8,
+      label: type, data: points.sort((a, b) => a.x - b.x), showLine: true, borderWidth: leads ? 2.5 : 1, borderDash: scales ? [4, 4] : [],
+      borderColor: colour, backgroundColor: scales ? themeColour("card") : colour, pointRadius: leads ? 4 : 2.5, pointHitRadius: 8,
       pointStyle: points.map(({ index }) => (data.points[index].ruled_out ? "crossRot" : "circle")),
     };
   })).filter((one) => one.data.length);
@@ -246,7 +246,7 @@ function showStages() {
 
   byId("spread-note").textContent = data.recorded ? "as recorded" : "as simulated";
   const longest = Math.max(0, ...rows.map((stage) => stage.spread[4]));
-  drawRows(byId("spread"), longest, ({ spread }) => `${duration(spread[2])} to ${duration(spread[4])}`,
+  drawRows(byId("spread"), longest, ({ spread }) => (spread[4] > spread[0] ? `${duration(spread[2])}, max ${duration(spread[4])}` : duration(spread[2])),
     ({ spread: [least, lower, median, upper, most] }, row, { line, box }) => [
       line(least, row, most, row), line(least, row - 0.15, least, row + 0.15), line(most, row - 0.15, most, row + 0.15),
       box(lower, upper, row, tinted("c0")), line(median, row - 0.35, median, row + 0.35, tinted("text")),
@@ -263,7 +263,7 @@ function showFindings() {
     codeBlock(finding.fix),
     element("p", { class: "muted" }, finding.saves_usd !== null && "Assumes: ", finding.assumes),
     element("p", { class: "caution" }, finding.caution))));
-  byId("together").textContent = findings.length ? data.together : "There is nothing worth changing.";
+  byId("together").textContent = findings.length ? data.together : "As far as the input shows, there is nothing worth changing.";
 
   for (const [id, parts, field, format] of [["time", time, "seconds", duration], ["cost", cost, "usd", dollars]]) {
     const largest = Math.max(...parts.map((part) => part[field]));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -18,7 +19,8 @@ constexpr std::size_t colours = 6;
 constexpr std::size_t most_lanes = 24;
 constexpr std::size_t columns = 180;
 constexpr std::size_t most_stages = 40;
-constexpr std::size_t most_edges = 4;  ///< Into one stage.
+
+using Rows = std::bitset<most_stages>;
 
 /// The positions of the stages with the longest spans, in the plan's order.
 std::vector<std::size_t> longest_stages(const Timeline& timeline, std::size_t count) {
@@ -59,6 +61,17 @@ std::string encode(const Patch& patch) {
   const long level = share > 0.002 ? std::clamp(std::lround(8 * share), 1L, 8L) : 0;
   return {static_cast<char>('0' + level),
           main == colours || level == 0 ? 'x' : static_cast<char>('0' + main)};
+}
+
+/// Those of the rows that are not behind another of them.
+std::vector<std::size_t> nearest(Rows rows, const std::vector<Rows>& behind_row) {
+  std::vector<std::size_t> kept;
+  for (std::size_t row = behind_row.size(); row-- > 0;) {
+    if (!rows[row]) continue;
+    kept.push_back(row);
+    rows &= ~behind_row[row];
+  }
+  return kept;
 }
 
 JsonValue to_json(const whatif::TaskTimes& times) {
@@ -126,16 +139,13 @@ JsonValue stage_picture(const whatif::Explanation& explanation, const Timeline& 
   }
 
   // A dependency passes through the stages that are not shown.
-  std::vector<std::vector<std::size_t>> rows_behind(simulated.stages.size());
+  std::vector<Rows> behind(simulated.stages.size());
   JsonValue rows = JsonValue::array();
   std::size_t row = 0, with_tasks = 0;
+  std::vector<Rows> behind_row;
   for (sim::StageIndex index = 0; index < simulated.stages.size(); ++index) {
-    std::set<std::size_t> after;
-    for (const sim::StageIndex parent : explanation.today.detail->plan.graph.stages[index].after) {
-      after.insert(rows_behind[parent].begin(), rows_behind[parent].end());
-    }
-    while (after.size() > most_edges) after.erase(after.begin());
-    rows_behind[index].assign(after.begin(), after.end());
+    for (const sim::StageIndex parent : explanation.today.detail->plan.graph.stages[index].after)
+      behind[index] |= behind[parent];
     const Timeline::Stage& stage = simulated.stages[index];
     if (stage.tasks > 0) ++with_tasks;
     if (row == shown.size() || shown[row] != index) continue;
@@ -147,9 +157,10 @@ JsonValue stage_picture(const whatif::Explanation& explanation, const Timeline& 
                            {"start", stage.submitted},
                            {"end", stage.end},
                            {"critical", critical.contains(index)},
-                           {"after", rows_behind[index]},
+                           {"after", nearest(behind[index], behind_row)},
                            {"spread", to_json(seen == recorded_times.end() ? times[index] : seen->second)}}));
-    rows_behind[index] = {row++};
+    behind_row.push_back(behind[index]);
+    behind[index].set(row++);
   }
   return JsonValue::object({{"seconds", simulated.end}, {"count", with_tasks}, {"rows", std::move(rows)}});
 }

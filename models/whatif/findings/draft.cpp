@@ -8,16 +8,19 @@ namespace {
 
 using workload::Step;
 
-std::int64_t share_of(std::int64_t count, double share) {
-  return std::max<std::int64_t>(1, std::llrint(static_cast<double>(count) * share));
-}
-
 /// Listing is the part of planning that follows the number of files.
-void scale_listing(Draft& draft, std::uint32_t action, double factor) {
-  workload::Action& planned = draft.workload.actions[action];
-  const double remains = 1 - planned.planning_growth * (1 - factor);
-  planned.planning = scaled(planned.planning, remains);
-  if (remains > 0) planned.planning_growth *= factor / remains;
+void replace_files(Draft& draft, workload::SourceId id, workload::FileGroup files) {
+  workload::Source& source = draft.workload.sources[static_cast<std::size_t>(id)];
+  const double factor = static_cast<double>(files.count) / static_cast<double>(source.file_count());
+  source.files = {files};
+  const workload::Action* previous = nullptr;
+  for (const auto& [step, action] : draft.scans_of(id)) {
+    even_out(*step);
+    if (std::exchange(previous, action) == action) continue;
+    const double remains = 1 - action->planning_growth * (1 - factor);
+    action->planning = scaled(action->planning, remains);
+    if (remains > 0) action->planning_growth *= factor / remains;
+  }
 }
 
 }  // namespace
@@ -26,7 +29,11 @@ Draft::Draft(workload::Workload job, workload::Config question)
     : workload(std::move(job)), config(std::move(question)) {
   for (std::size_t action = 0; action < workload.actions.size(); ++action) {
     const std::vector<Step>& steps = workload.actions[action].steps;
-    for (std::size_t step = 0; step < steps.size(); ++step) places_[steps[step].id] = {action, step};
+    for (std::size_t step = 0; step < steps.size(); ++step) {
+      places_[steps[step].id] = {action, step};
+      const auto* scan = std::get_if<workload::FileScan>(&steps[step].partitioning);
+      if (scan != nullptr) scans_.emplace(scan->source, steps[step].id);
+    }
   }
 }
 
@@ -35,9 +42,13 @@ Step& Draft::step(workload::StepId id) {
   return workload.actions[action].steps[step];
 }
 
-workload::Source* Draft::scanned_by(workload::StepId id) {
-  const auto* scan = std::get_if<workload::FileScan>(&step(id).partitioning);
-  return scan != nullptr ? &workload.sources[static_cast<std::size_t>(scan->source)] : nullptr;
+std::vector<std::pair<Step*, workload::Action*>> Draft::scans_of(workload::SourceId source) {
+  std::vector<std::pair<Step*, workload::Action*>> scans;
+  for (auto scan = scans_.lower_bound(source); scan != scans_.end() && scan->first == source; ++scan) {
+    if (!std::holds_alternative<workload::FileScan>(step(scan->second).partitioning)) continue;
+    scans.emplace_back(&step(scan->second), &workload.actions[places_.at(scan->second).first]);
+  }
+  return scans;
 }
 
 void even_out(Step& step) {
@@ -80,29 +91,29 @@ void spread_hot_keys(Step& step) {
   if (had_any) even_out(step);
 }
 
-void rewrite_files(Draft& draft, std::uint32_t action, workload::StepId scan, std::int64_t count) {
-  workload::Source* source = draft.scanned_by(scan);
-  if (source == nullptr || source->files.empty()) return;
-  scale_listing(draft, action, static_cast<double>(count) / static_cast<double>(source->file_count()));
-  source->files = {{source->total_size() / count, count}};
-  even_out(draft.step(scan));
-  draft.step(scan).rule_fits = true;
+void rewrite_files(Draft& draft, workload::SourceId id, std::int64_t count) {
+  workload::Source& source = draft.workload.sources[static_cast<std::size_t>(id)];
+  if (source.files.empty()) return;
+  replace_files(draft, id, {source.total_size() / count, count});
+  for (const auto& scan : draft.scans_of(id)) scan.first->rule_fits = true;
 }
 
-void prune(Draft& draft, std::uint32_t action, workload::StepId scan, double share) {
-  workload::Source* source = draft.scanned_by(scan);
-  if (source == nullptr || source->files.empty()) return;
-  Step& step = draft.step(scan);
-  if (!source->partition_filter) {  // Several steps may scan one source.
-    const std::int64_t count = share_of(source->file_count(), share);
-    source->files = {{source->total_size() * share / count, count}};
-    source->partition_filter = true;
+void prune(Draft& draft, workload::SourceId id, double share) {
+  workload::Source& source = draft.workload.sources[static_cast<std::size_t>(id)];
+  if (source.files.empty() || source.partition_filter) return;
+  source.partition_filter = true;
+  const auto count = std::max<std::int64_t>(1, std::llrint(static_cast<double>(source.file_count()) * share));
+  replace_files(draft, id, {source.total_size() * share / count, count});
+  for (const auto& scan : draft.scans_of(id)) {
+    Step& step = *scan.first;
+    step.read = scaled(step.read, share);
+    // Python sees the rows that pass the filter, and as many pass as before.
+    step.cost.udf_per_record /= share;
   }
-  scale_listing(draft, action, share);
-  step.read = {step.read.bytes * share, step.read.records * share};
-  // Python sees the rows that pass the filter, and as many pass as before.
-  step.cost.udf_per_record /= share;
-  even_out(step);
+}
+
+workload::Volume scaled(workload::Volume volume, double factor) {
+  return {volume.bytes * factor, volume.records * factor};
 }
 
 Duration scaled(Duration duration, double factor) { return from_seconds(to_seconds(duration) * factor); }

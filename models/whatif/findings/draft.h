@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <map>
 #include <utility>
+#include <vector>
 
 #include "models/workload/workload.h"
 
@@ -18,11 +19,12 @@ class Draft {
   workload::Config config;
 
   workload::Step& step(workload::StepId id);
-  /// The source that the step scans, or null when an earlier edit has replaced the scan.
-  workload::Source* scanned_by(workload::StepId id);
+  /// The steps that scan a source and the actions that they are in, less scans that an edit has replaced.
+  std::vector<std::pair<workload::Step*, workload::Action*>> scans_of(workload::SourceId source);
 
  private:
   std::map<workload::StepId, std::pair<std::size_t, std::size_t>> places_;
+  std::multimap<workload::SourceId, workload::StepId> scans_;
 };
 
 /// Forgets which recorded tasks were large or slow, and keeps their sum.
@@ -38,11 +40,12 @@ void skip(workload::Step& step);
 void spread_hot_keys(workload::Step& step);
 
 /// The same bytes, in `count` files of one size. Listing follows the number of files.
-void rewrite_files(Draft& draft, std::uint32_t action, workload::StepId scan, std::int64_t count);
+void rewrite_files(Draft& draft, workload::SourceId id, std::int64_t count);
 
-/// Reads only this share of a scan's files, and emits what it did before.
-void prune(Draft& draft, std::uint32_t action, workload::StepId scan, double share);
+/// A source's scans read only this share of its files, and emit what they did before.
+void prune(Draft& draft, workload::SourceId id, double share);
 
 Duration scaled(Duration duration, double factor);
+workload::Volume scaled(workload::Volume volume, double factor);
 
 }  // namespace gluesim::whatif::findings

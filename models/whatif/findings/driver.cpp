@@ -12,6 +12,8 @@ namespace gluesim::whatif::findings {
 namespace {
 
 constexpr std::size_t threads = 4;
+/// A shorter gap between two actions may be Spark's own. A longer one is the script at work.
+constexpr Duration script_at_work = std::chrono::seconds(10);
 
 /// Consecutive actions that lead up to one write.
 struct Write {
@@ -99,8 +101,10 @@ std::vector<Proposal> serial_actions(const Subject& subject) {
     written.insert(sink);
     if (end < writes.size()) {
       const Write& next = writes[end];
+      const workload::Action& opening = subject.workload.actions[next.first];
       const bool follows = next.first == writes[end - 1].last + 1 &&
-                           subject.workload.actions[next.first].after == std::vector{writes[end - 1].last};
+                           opening.after == std::vector{writes[end - 1].last} &&
+                           opening.driver_before < script_at_work;
       const auto is_written = [&](std::string_view path) { return touches(written, path); };
       if (follows && !sink.empty() && !is_written(next.sink) &&
           std::none_of(next.sources.begin(), next.sources.end(), is_written)) {
@@ -118,21 +122,20 @@ std::vector<Proposal> serial_actions(const Subject& subject) {
 std::vector<Proposal> driver_work(const Subject& subject) {
   std::vector<Proposal> proposals;
   for (const workload::Action& action : subject.workload.actions) {
-    // Shorter gaps are Spark's own, and the one before the first action is start-up.
-    if (action.driver_before < std::chrono::seconds(10) ||
-        (action.after.empty() && !action.steps.empty() && action.driver_before < std::chrono::seconds(60))) {
-      continue;
-    }
+    const bool starting_up =
+        action.after.empty() && !action.steps.empty() && action.driver_before < std::chrono::minutes(1);
+    if (action.driver_before < script_at_work || starting_up) continue;
     proposals.push_back(
-        {.finding = {.title = "The driver works alone while every worker is billed",
-                     .evidence =
-                         fmt::format("No task runs for {} {} {}.", format_duration(action.driver_before),
-                                     action.steps.empty() ? "in" : "before", shorten(action.name, 120)),
-                     .advice =
-                         "Look for pandas, boto3 calls, loops over collect() and waiting. Move them to a "
-                         "Python shell job, or let Glue release the idle workers.",
-                     .fix = "--enable-auto-scaling true",
-                     .assumes = "gluesim cannot see what the driver does there, so there is no figure."},
+        {.finding =
+             {.title = "The driver works alone while the workers wait",
+              .evidence = fmt::format("No task runs for {} {} {}.", format_duration(action.driver_before),
+                                      action.steps.empty() ? "in" : "before", shorten(action.name, 120)),
+              .advice = "Look for pandas, boto3 calls, loops over collect() and waiting. Move them to a "
+                        "Python shell job, or let Glue release the idle workers.",
+              .fix = subject.today.cluster.auto_scaling
+                         ? "cProfile.run(\"main()\", sort=\"cumtime\")  # shows where the driver's time goes"
+                         : "--enable-auto-scaling true",
+              .assumes = "gluesim cannot see what the driver does there, so there is no figure."},
          .at_stake = action.driver_before});
   }
   return proposals;

@@ -98,6 +98,8 @@ std::vector<Proposal> work_done_twice(const Subject& subject) {
         (role != workload::Role::work && role != workload::Role::sampling)) {
       continue;
     }
+    if (run.scan() == nullptr && run.source->kind == workload::SourceKind::files)
+      continue;  // It only grows with them.
     std::vector<const StepRun*>& same = scans[{run.source->name, run.source->total_size()}];
     // A pass that stops early, such as take(1), fills no cache.
     if (same.size() == 1 && run.read > same.front()->read * 1.25) same.clear();
@@ -137,7 +139,10 @@ std::vector<Proposal> unused_cache(const Subject& subject) {
   if (subject.workload.partial) return {};  // Its readers may be in the part that is missing.
   std::set<workload::StepId> reused;
   for (const StepRun& run : subject.steps) {
-    if (const auto* read = std::get_if<workload::CacheRead>(&run.step->partitioning))
+    const auto* read = std::get_if<workload::CacheRead>(&run.step->partitioning);
+    const StepRun* filler = read != nullptr ? subject.find(read->filled_by) : nullptr;
+    // The action that fills a cache may do so in a stage of its own, and then read it once.
+    if (filler != nullptr && (filler->action != run.action || filler->readers > 1))
       reused.insert(read->filled_by);
   }
   std::vector<Proposal> proposals;
@@ -147,7 +152,7 @@ std::vector<Proposal> unused_cache(const Subject& subject) {
     Proposal proposal =
         about(run,
               {.title = "Nothing reuses a cache",
-               .evidence = fmt::format("It caches {}, which no later stage reads.", format_size(cached)),
+               .evidence = fmt::format("It caches {}, which is used only once.", format_size(cached)),
                .advice = "Drop the cache() or persist().",
                .fix = "df = transform(source)  # was transform(source).cache()",
                .assumes = "Only the memory that it frees is simulated, not the time to fill it."},

@@ -25,7 +25,6 @@ std::string slots_idle(const Subject& subject, const StepRun& run) {
                      count_of(subject.slots(), "slot"));
 }
 
-/// More tasks write more files, and the next stage fetches more blocks.
 Edit with_tasks(const StepRun& run, int tasks) {
   return [id = run.step->id, before = run.tasks, tasks](Draft& draft) {
     workload::Step& step = draft.step(id);
@@ -39,7 +38,7 @@ Edit with_tasks(const StepRun& run, int tasks) {
 }
 
 std::optional<Proposal> unsplittable_files(const Subject& subject, const StepRun& run) {
-  if (run.scan() == nullptr || run.source->splittable || run.step->coalesce) return std::nullopt;
+  if (!run.source_span || run.source->splittable || run.step->coalesce) return std::nullopt;
   const workload::Source& source = *run.source;
   const Bytes total = source.total_size() * run.growth;
   Bytes largest;
@@ -48,7 +47,7 @@ std::optional<Proposal> unsplittable_files(const Subject& subject, const StepRun
 
   const std::int64_t files = whole_waves(subject, total / subject.settings(run).scan.max_partition_size);
   const auto unscaled = std::max<std::int64_t>(1, std::llrint(static_cast<double>(files) / run.growth));
-  return about(
+  return about_source(
       run,
       {.title = "Files that cannot be split leave slots idle",
        .evidence = fmt::format("{} has {} that cannot be split, the largest {}, for {}.", source.name,
@@ -63,9 +62,7 @@ std::optional<Proposal> unsplittable_files(const Subject& subject, const StepRun
                           files, source.format == "json" ? "json" : "csv"),
        .assumes = "The same rows arrive in files of equal size, at no cost to this job.",
        .caution = bookmark_caution(&source, "files that are rewritten count as new, and are read again.")},
-      [id = run.step->id, action = run.action, unscaled](Draft& draft) {
-        rewrite_files(draft, action, id, unscaled);
-      });
+      [id = run.scan()->source, unscaled](Draft& draft) { rewrite_files(draft, id, unscaled); });
 }
 
 std::optional<Proposal> few_splits(const Subject& subject, const StepRun& run) {
@@ -156,6 +153,7 @@ Proposal pinned_too_low(const Subject& subject, const StepRun& run) {
 std::optional<Proposal> pinned_partitions(const Subject& subject, const StepRun& run) {
   if (!leaves_slots_idle(subject, run) || run.step->coalesce) return std::nullopt;
   const bool counted = std::holds_alternative<workload::TaskCount>(run.step->partitioning) &&
+                       run.step->limits.empty() &&
                        (run.source == nullptr || run.source->kind == SourceKind::files ||
                         run.source->kind == SourceKind::generated);
   const bool repartitioned = run.shuffle() != nullptr && run.shuffle()->count == Count::pinned;

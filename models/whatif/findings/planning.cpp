@@ -16,7 +16,7 @@ constexpr double narrowed_listing = 0.1;
 
 /// Several files for each slot, each a small part of a split.
 bool has_small_files(const Subject& subject, const StepRun& run) {
-  if (run.scan() == nullptr || run.source->files.empty()) return false;
+  if (!run.source_span || run.source->files.empty()) return false;
   const std::int64_t files = run.source->file_count();
   return static_cast<double>(files) * run.growth > 4.0 * subject.slots() &&
          run.source->total_size() / files < subject.settings(run).scan.max_partition_size / 16;
@@ -43,7 +43,7 @@ std::optional<Proposal> small_files(const Subject& subject, const StepRun& run) 
       std::max(source.partitions,
                whole_waves(subject, source.total_size() / subject.settings(run).scan.max_partition_size));
   if (2 * files > source.file_count()) return std::nullopt;
-  Proposal proposal = about(
+  return about_source(
       run,
       {.title = "Very many small files",
        .evidence = small_files_evidence(run),
@@ -56,11 +56,7 @@ std::optional<Proposal> small_files(const Subject& subject, const StepRun& run) 
                : fmt::format("df.repartition({}).write.save(path)", files)),
        .assumes = "The same bytes arrive in fewer files, at no cost to this job.",
        .caution = bookmark_caution(&source, "compacted files count as new, and are read again.")},
-      [id = run.step->id, action = run.action, files](Draft& draft) {
-        rewrite_files(draft, action, id, files);
-      });
-  proposal.at_stake = subject.actions[run.action].span;
-  return proposal;
+      [id = run.scan()->source, files](Draft& draft) { rewrite_files(draft, id, files); });
 }
 
 std::optional<Proposal> grouping(const Subject& subject, const StepRun& run) {
@@ -68,24 +64,21 @@ std::optional<Proposal> grouping(const Subject& subject, const StepRun& run) {
   const Bytes total = run.source->total_size() * run.growth;
   const Bytes size =
       total / whole_waves(subject, total / subject.settings(run).scan.max_partition_size) * 1.05;
-  Proposal proposal =
-      about(run,
-            {.title = "A DynamicFrame reads each small file in a task of its own",
-             .evidence = small_files_evidence(run),
-             .advice = "Let Glue group the files. With from_catalog, pass the same in additional_options.",
-             .fix = fmt::format("connection_options.update(groupFiles=\"inPartition\", groupSize=\"{}\")",
-                                size.count()),
-             .assumes = "Each file still costs as much to open. Groups stay inside one S3 partition."},
-            [id = run.step->id, size](Draft& draft) {
-              workload::Step& step = draft.step(id);
-              auto* scan = std::get_if<workload::FileScan>(&step.partitioning);
-              if (scan == nullptr) return;
-              *scan = {scan->source, Splitting::grouped, size};
-              step.rule_fits = true;
-              even_out(step);
-            });
-  proposal.at_stake = subject.actions[run.action].span;
-  return proposal;
+  return about_source(
+      run,
+      {.title = "A DynamicFrame reads each small file in a task of its own",
+       .evidence = small_files_evidence(run),
+       .advice = "Let Glue group the files. With from_catalog, pass the same in additional_options.",
+       .fix = fmt::format("connection_options.update(groupFiles=\"inPartition\", groupSize=\"{}\")",
+                          size.count()),
+       .assumes = "Each file still costs as much to open. Groups stay inside one S3 partition."},
+      [id = run.scan()->source, size](Draft& draft) {
+        for (const auto& [step, action] : draft.scans_of(id)) {
+          step->partitioning = workload::FileScan{id, Splitting::grouped, size};
+          step->rule_fits = true;
+          even_out(*step);
+        }
+      });
 }
 
 Proposal narrower_listing(const Subject& subject, const StepRun& run, Finding finding) {
@@ -107,7 +100,7 @@ Proposal narrower_listing(const Subject& subject, const StepRun& run, Finding fi
 }
 
 std::optional<Proposal> bookmark_listing(const Subject& subject, const StepRun& run) {
-  if (run.scan() == nullptr || !run.source->bookmarks) return std::nullopt;
+  if (!run.source_span || !run.source->bookmarks) return std::nullopt;
   return narrower_listing(
       subject, run,
       {.title = "Job bookmarks list every file before the first task",
@@ -120,7 +113,7 @@ std::optional<Proposal> bookmark_listing(const Subject& subject, const StepRun& 
 }
 
 std::optional<Proposal> partition_index(const Subject& subject, const StepRun& run) {
-  if (run.scan() == nullptr || run.source->bookmarks || !run.source->partition_filter) return std::nullopt;
+  if (!run.source_span || run.source->bookmarks || !run.source->partition_filter) return std::nullopt;
   // The catalog returns a page of 1,000 partitions in about a second, so these were not the only ones
   // fetched.
   const auto pages = 1 + (run.source->partitions + run.source->file_count()) / 1000;

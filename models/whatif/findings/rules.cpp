@@ -91,6 +91,12 @@ Proposal about(const Subject& subject, const StepRun& run, Finding finding, work
   return proposal;
 }
 
+Proposal about_source(const StepRun& run, Finding finding, Edit edit) {
+  Proposal proposal = about(run, std::move(finding), std::move(edit));
+  proposal.at_stake = run.source_span.value();
+  return proposal;
+}
+
 std::string size_setting(Bytes size) {
   const std::uint64_t kibibytes = std::bit_ceil(static_cast<std::uint64_t>(std::ceil(size / kib(1))));
   return kibibytes >= 1024 ? fmt::format("{}m", kibibytes / 1024) : fmt::format("{}k", kibibytes);

@@ -50,6 +50,9 @@ Proposal about(const StepRun& run, Finding finding, Edit edit = {});
 /// A proposal about one step that changes settings, on the job or, where it pins them, in the script.
 Proposal about(const Subject& subject, const StepRun& run, Finding finding, workload::Properties conf);
 
+/// A proposal that changes the files of the step's source. The step must have a source_span.
+Proposal about_source(const StepRun& run, Finding finding, Edit edit);
+
 /// A power of two that is at least `size`, as Spark's settings spell it: "64m".
 std::string size_setting(Bytes size);
 

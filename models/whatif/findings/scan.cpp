@@ -18,13 +18,24 @@ std::optional<double> share_kept(const StepRun& run) {
   const workload::Step& step = *run.step;
   const bool combined = (step.combine_keys || run.runs("Aggregate")) && !step.samples.empty();
   const double emitted = step.shuffle_written.records + (step.sink ? step.sink->volume.records : 0);
-  const bool may_filter = run.runs("Filter") || run.runs("filter") || run.source->dynamic_frame;
+  const bool may_filter =
+      run.runs("Filter") || run.runs("filter") || (run.source != nullptr && run.source->dynamic_frame);
   if (!may_filter || combined || emitted <= 0 || step.read.records <= 0) return std::nullopt;
   return emitted / step.read.records;
 }
 
-std::optional<Proposal> missing_pruning(const Subject& subject, const StepRun& run) {
-  if (run.scan() == nullptr || run.step->role != Role::work) return std::nullopt;
+constexpr std::string_view keep_context = "keep its transformation_ctx, or it reads everything again.";
+
+std::string read_filtered(const workload::Source& source) {
+  return source.dynamic_frame
+             ? "glueContext.create_dynamic_frame.from_catalog(\n"
+               "    database=database, table_name=table, transformation_ctx=\"source\",\n"
+               "    push_down_predicate=\"day >= '2025-01-01'\")  # your partition column"
+             : "df = spark.table(table).where(\"day >= '2025-01-01'\")  # your partition column";
+}
+
+std::optional<Proposal> missing_pruning(const Subject& /*subject*/, const StepRun& run) {
+  if (!run.source_span || run.rescanned) return std::nullopt;
   const workload::Source& source = *run.source;
   const std::optional<double> kept = share_kept(run);
   const bool partitioned = source.partitions > 1;
@@ -42,19 +53,77 @@ std::optional<Proposal> missing_pruning(const Subject& subject, const StepRun& r
       .advice = partitioned || source.dynamic_frame
                     ? "Filter on the table's partition columns as it is read."
                     : "Partition the table by the column that the job filters on, and filter on that column.",
-      .fix = source.dynamic_frame
-                 ? "glueContext.create_dynamic_frame.from_catalog(\n"
-                   "    database=database, table_name=table, transformation_ctx=\"source\",\n"
-                   "    push_down_predicate=\"day >= '2025-01-01'\")  # your partition column"
-                 : "df = spark.table(table).where(\"day >= '2025-01-01'\")  # your partition column",
+      .fix = read_filtered(source),
       .assumes =
           fmt::format("The rows that are kept lie in {} of the files, and partition columns can select them.",
                       format_percent(share)),
-      .caution = bookmark_caution(&source, "keep its transformation_ctx, or it reads everything again.")};
-  Proposal proposal = about(
-      run, std::move(finding),
-      [id = run.step->id, action = run.action, share](Draft& draft) { prune(draft, action, id, share); });
-  proposal.at_stake += subject.actions[run.action].planning;
+      .caution = bookmark_caution(&source, keep_context)};
+  return about_source(run, std::move(finding),
+                      [id = run.scan()->source, share](Draft& draft) { prune(draft, id, share); });
+}
+
+/// The step that feeds this one most of its rows, where a filter could move past this one into it.
+const StepRun* feeder(const Subject& subject, const StepRun& run) {
+  if (run.step->aggregates || run.runs("Window") || run.runs("Aggregate")) return nullptr;
+  const StepRun* largest = nullptr;
+  for (const workload::StepId id : inputs_of(*run.step)) {
+    const StepRun* input = subject.find(id);
+    if (input != nullptr && (largest == nullptr || input->read > largest->read)) largest = input;
+  }
+  return largest != nullptr && largest->readers == 1 ? largest : nullptr;
+}
+
+/// `path` runs from the step that filters back to the scan.
+Edit filtering_early(std::vector<workload::StepId> path, double share) {
+  return [path = std::move(path), share](Draft& draft) {
+    for (std::size_t position = 1; position < path.size(); ++position) {
+      workload::Step& reader = draft.step(path[position - 1]);
+      workload::Step& writer = draft.step(path[position]);
+      const bool shuffled = writer.shuffle_written.bytes > Bytes();
+      const double part = shuffled ? std::min(1.0, writer.shuffle_written.bytes / reader.read.bytes) : 1;
+      reader.read = scaled(reader.read, 1 - part * (1 - share));
+      writer.shuffle_written = scaled(writer.shuffle_written, share);
+      writer.shuffle_row_bytes = writer.shuffle_row_bytes * share;
+      writer.memory.cached = writer.memory.cached * share;
+    }
+    draft.step(path.back()).cost.udf_per_record *= share;
+  };
+}
+
+/// Spark moves a filter to the scan by itself, but not through a cache or a DynamicFrame.
+std::optional<Proposal> late_filter(const Subject& subject, const StepRun& run) {
+  if (run.source != nullptr) return std::nullopt;
+  const std::optional<double> kept = share_kept(run);
+  if (!kept || *kept > 0.5) return std::nullopt;
+  std::vector<workload::StepId> path;
+  bool blocked = false;
+  Duration at_stake{};
+  const StepRun* scan = &run;
+  for (const StepRun* step = &run; step != nullptr; step = feeder(subject, *step)) {
+    path.push_back(step->step->id);
+    blocked = blocked || step->step->memory.cached > Bytes() ||
+              (step->source != nullptr && step->source->dynamic_frame);
+    at_stake += step->span;
+    scan = step;
+  }
+  if (!blocked || !scan->source_span || scan->rescanned || scan->runs("Aggregate")) return std::nullopt;
+
+  const bool prunes = scan->source->partitions > 1 && !scan->source->partition_filter;
+  Proposal proposal = about(run,
+                            {.title = "Rows are filtered only after the work on them is done",
+                             .evidence = fmt::format("It keeps {} of the rows that stage {} read from {}.",
+                                                     format_percent(*kept), scan->stage, scan->source->name),
+                             .advice = "Filter straight after the read, before joins and cache().",
+                             .fix = read_filtered(*scan->source),
+                             .assumes = prunes ? "The filter needs only that source's partition columns."
+                                               : "The filter needs only that source's columns.",
+                             .caution = bookmark_caution(scan->source, keep_context)},
+                            filtering_early(std::move(path), *kept));
+  if (prunes) {
+    proposal.edits.emplace_back(
+        [id = scan->scan()->source, share = *kept](Draft& draft) { prune(draft, id, share); });
+  }
+  proposal.at_stake = at_stake + *scan->source_span;
   return proposal;
 }
 
@@ -116,6 +185,7 @@ std::vector<Proposal> dynamic_frame_schema(const Subject& subject) {
 
 constexpr std::array rules{
     Rule{"missing_pruning", FindingKind::scan, each_step<missing_pruning>},
+    Rule{"late_filter", FindingKind::scan, each_step<late_filter>},
     Rule{"schema_inference", FindingKind::scan, each_step<schema_inference>},
     Rule{"dynamic_frame_schema", FindingKind::scan, dynamic_frame_schema},
 };

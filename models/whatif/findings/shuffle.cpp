@@ -160,11 +160,32 @@ std::optional<Proposal> hot_key(const Subject& subject, const StepRun& run) {
       [id = run.step->id](Draft& draft) { spread_hot_keys(draft.step(id)); });
 }
 
+/// A driver log has each task's time and no sizes, so it shows a straggler and not its cause.
+std::optional<Proposal> straggler(const Subject& /*subject*/, const StepRun& run) {
+  const bool explained = skewed_side(run) != nullptr || (run.source != nullptr && !run.source->splittable);
+  // Most of a scan's splits may be empty, so the mean counts as well as the median.
+  const Duration usual = std::max(run.times.median, run.times.total / std::max<std::int64_t>(1, run.tasks));
+  if (explained || run.step->role != workload::Role::work || run.times.longest < 3 * usual)
+    return std::nullopt;
+  Proposal proposal = about(
+      run, {.title = "A few tasks run far longer than the rest",
+            .evidence = run.read > Bytes()
+                            ? fmt::format("The largest task reads {}, and the mean task {}.",
+                                          format_size(run.largest_read), format_size(run.read / run.tasks))
+                            : "Their sizes are not known.",
+            .advice = "Look for a hot key, or for a file or row group much larger than the others.",
+            .fix = "df.groupBy(\"key\").count().orderBy(F.desc(\"count\")).show(10)",
+            .assumes = "The cause is not known, so there is no figure."});
+  proposal.at_stake = run.times.longest - usual;
+  return proposal;
+}
+
 constexpr std::array rules{
     Rule{"missed_broadcast", FindingKind::shuffle, each_step<missed_broadcast>},
     Rule{"java_serializer", FindingKind::shuffle, each_step<java_serializer>},
     Rule{"skew_join", FindingKind::skew, each_step<skew_join>},
     Rule{"hot_key", FindingKind::skew, each_step<hot_key>},
+    Rule{"straggler", FindingKind::skew, each_step<straggler>},
 };
 
 }  // namespace

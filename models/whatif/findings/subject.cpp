@@ -41,6 +41,20 @@ StepRun step_run(const workload::Workload& job, const Detail& detail, sim::Stage
   return run;
 }
 
+void add_source_spans(std::vector<StepRun>& steps, const std::vector<ActionRun>& actions) {
+  std::map<const workload::Source*, Duration> spans;
+  for (const StepRun& run : steps) {
+    if (run.scan() != nullptr) spans[run.source] += actions[run.action].span;
+  }
+  std::map<const workload::Source*, StepRun*> first_scans;
+  for (StepRun& run : steps) {
+    if (run.scan() == nullptr || run.step->role == workload::Role::schema_inference) continue;
+    StepRun& first = *first_scans.try_emplace(run.source, &run).first->second;
+    first.source_span = spans[run.source];
+    first.rescanned = &first != &run;
+  }
+}
+
 /// For each stage, the rows that left its most selective filter.
 std::map<int, std::int64_t> rows_after_filters(const recording::Recording& log) {
   std::map<int, std::int64_t> rows;
@@ -81,7 +95,7 @@ bool StepRun::runs(std::string_view name) const {
                      [&](const std::string& known) { return contains(known, name); });
 }
 
-Subject::Subject(const LoadedJob& job, const Prediction& prediction)
+Subject::Subject(const LoadedJob& job, const Prediction& prediction, bool as_recorded)
     : workload(prediction.detail->plan.rewritten ? *prediction.detail->plan.rewritten : job.workload),
       today(prediction) {
   const Detail& detail = *today.detail;
@@ -104,16 +118,22 @@ Subject::Subject(const LoadedJob& job, const Prediction& prediction)
     if (planned.kind == spark::StageKind::planning) action.planning += driver_work;
     if (planned.kind == spark::StageKind::commit) action.commit += driver_work;
     if (planned.kind != spark::StageKind::tasks || planned.step == nullptr) continue;
+    for (const workload::StepId input : inputs_of(*planned.step)) ++steps[positions_.at(input)].readers;
     positions_[planned.step->id] = steps.size();
     steps.push_back(step_run(workload, detail, index, times[index]));
   }
-  if (job.recordings.size() == 1)
-    add_evidence(steps, job.recordings.front(), today.config == workload::Config{});
+  add_source_spans(steps, actions);
+  if (job.recordings.size() == 1) add_evidence(steps, job.recordings.front(), as_recorded);
 }
 
 const StepRun* Subject::find(workload::StepId id) const {
   const auto found = positions_.find(id);
   return found == positions_.end() ? nullptr : &steps[found->second];
+}
+
+std::vector<workload::StepId> inputs_of(const workload::Step& step) {
+  const auto* cache = std::get_if<workload::CacheRead>(&step.partitioning);
+  return cache != nullptr ? std::vector{cache->filled_by} : workload::shuffle_writers(step);
 }
 
 std::string place_of(const StepRun& run) {

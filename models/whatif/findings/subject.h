@@ -17,6 +17,10 @@ namespace gluesim::whatif::findings {
 struct StepRun {
   const workload::Step* step = nullptr;
   const workload::Source* source = nullptr;  ///< Null unless it reads one.
+  /// For the first step that works on a source's files: the time of the actions that scan them.
+  std::optional<Duration> source_span;
+  bool rescanned = false;  ///< Another step works on its source too.
+  int readers = 0;         ///< Steps that read its shuffle or its cache.
   std::uint32_t action = 0;
   int stage = 0;  ///< The id that users see.
   std::int64_t tasks = 0;
@@ -47,8 +51,8 @@ struct ActionRun {
 /// The job that the rules look at. It points into its arguments.
 class Subject {
  public:
-  /// `prediction` must have its detail.
-  Subject(const LoadedJob& job, const Prediction& prediction);
+  /// `prediction` must have its detail. With `as_recorded`, evidence comes from the job's log.
+  Subject(const LoadedJob& job, const Prediction& prediction, bool as_recorded);
 
   const workload::Workload& workload;  ///< With its joins as they were planned.
   const Prediction& today;
@@ -63,6 +67,9 @@ class Subject {
  private:
   std::map<workload::StepId, std::size_t> positions_;
 };
+
+/// The steps whose shuffle or cache it reads.
+std::vector<workload::StepId> inputs_of(const workload::Step& step);
 
 /// "Stage 4 (scan sales, at job.py:12)"
 std::string place_of(const StepRun& run);

@@ -1,0 +1,1 @@
+gluesim_test(explain gluesim_whatif gluesim_test_support)
