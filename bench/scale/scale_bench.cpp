@@ -43,7 +43,7 @@ namespace {
 
 constexpr double most_time_ratio = 13;
 constexpr double most_memory_ratio = 11;
-constexpr int rounds = 9;
+constexpr int rounds = 5;
 
 struct Cost {
   double milliseconds = HUGE_VAL;
@@ -61,13 +61,21 @@ void measure(const std::string& scenario, Cost& best) {
 }
 
 bool compare(const Graph& graph) {
-  const std::string usual = graph.generate(graph.usual_size);
-  const std::string larger = graph.generate(10 * graph.usual_size);
-  Cost small;
-  Cost large;
-  for (int round = 0; round < rounds; ++round) {
-    measure(usual, small);
-    measure(larger, large);
+  // A vector's spare room depends on where its size falls between two doublings, so sum over a doubling.
+  Cost small{0, 0};
+  Cost large{0, 0};
+  for (const double factor : {1.0, 1.26, 1.59}) {
+    const auto size = static_cast<int>(graph.usual_size * factor);
+    const std::string usual = graph.generate(size);
+    const std::string larger = graph.generate(10 * size);
+    Cost best_small;
+    Cost best_large;
+    for (int round = 0; round < rounds; ++round) {
+      measure(usual, best_small);
+      measure(larger, best_large);
+    }
+    small = {small.milliseconds + best_small.milliseconds, small.megabytes + best_small.megabytes};
+    large = {large.milliseconds + best_large.milliseconds, large.megabytes + best_large.megabytes};
   }
   const double time = large.milliseconds / small.milliseconds;
   const double memory = large.megabytes / small.megabytes;
@@ -81,7 +89,7 @@ bool compare(const Graph& graph) {
 int compare_all() {
   // Otherwise only the larger run would pay for fresh pages on every round.
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_MMAP_MAX, 0);
   fmt::print("{:<13}{:>7} {:>8} {:>8} {:>6} {:>8} {:>8} {:>6}\n", "graph", "size", "ms", "at 10x", "ratio",
              "MB", "at 10x", "ratio");
   return std::count_if(graphs.begin(), graphs.end(), compare) == std::ssize(graphs) ? 0 : 1;

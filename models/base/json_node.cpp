@@ -165,6 +165,7 @@ std::optional<JsonNode> JsonObject::find(std::string_view key) {
 
 JsonNode JsonObject::require(std::string_view key) {
   if (auto value = find(key)) return *value;
+  if (node_.has(key)) node_.fail(fmt::format("{} is null; give it a value", in_quotes(key)));
   const std::string wanted[] = {std::string(key)};
   for (const auto& [given, value] : node_.members()) {
     if (std::find(asked_.begin(), asked_.end(), given) != asked_.end()) continue;

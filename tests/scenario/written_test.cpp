@@ -239,6 +239,7 @@ TEST(WrittenScenario, ShowsNoPassword) {
 TEST(WrittenScenario, NamesThePlaceAndTheMendOfAMistake) {
   const char* const steps[][2] = {
       {R"({"fliter": 0.5})", R"(job.json: steps[1].fliter: unknown step "fliter"; did you mean "filter"?)"},
+      {R"({"filter": null})", R"(steps[1]: "filter" is null)"},
       {R"({"filter": 30})", "steps[1].filter: a share is at most 1"},
       {R"({"join": "lagre"})",
        R"(steps[1].join: no source or earlier result is named "lagre"; did you mean "large"?)"},

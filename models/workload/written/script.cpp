@@ -125,7 +125,7 @@ class Script {
     };
     const Verb* found = nullptr;
     for (const Verb& verb : verbs) {
-      if (!step.find(verb.key)) continue;
+      if (!step.has(verb.key)) continue;
       if (found)
         step.fail(
             fmt::format(R"("{}" and "{}" are two steps; give each its own {{ }})", found->key, verb.key));
