@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
 
+#include <algorithm>
 #include <set>
 
 #include "models/base/json_node.h"
+#include "models/base/text.h"
 
 namespace gluesim::glue {
 namespace {
@@ -79,16 +81,20 @@ class Writer {
 
 }  // namespace
 
-std::string yaml_to_json(const std::string& yaml, const std::string& file) {
+std::string yaml_to_json(std::string yaml, const std::string& file) {
   if (yaml.size() > largest_template / 4) {
     throw InputError(fmt::format("{}: over 4 MB, where a CloudFormation template has at most 1 MB", file));
   }
+  // YAML allows a lone carriage return as a line break, and yaml-cpp does not.
+  if (!contains(yaml, "\n")) std::replace(yaml.begin(), yaml.end(), '\r', '\n');
   try {
     Writer writer;
     writer.write(YAML::Load(yaml), 0);
     return writer.take();
   } catch (const YAML::Exception& error) {
-    throw InputError(fmt::format("{}: line {}: not valid YAML: {}", file, error.mark.line + 1, error.msg));
+    throw InputError(
+        fmt::format("{}: line {}: not valid YAML: {}{}", file, error.mark.line + 1, error.msg,
+                    contains(yaml, "\n\t") ? "; indent with spaces, since YAML allows no tabs there" : ""));
   }
 }
 

@@ -63,7 +63,8 @@ class SubjectCheck {
                                                 ? propose(subject_.pipeline, *request_.plan, catalogue_)
                                                 : std::vector{Proposal{.after = subject_.pipeline}};
     has_instances_ = proposals.size() > 1;
-    if (subject_.cases.empty() && is_planned(proposals.front())) add_case(subject_, {}, {}, request_);
+    if (subject_.cases.empty() && (is_planned(proposals.front()) || request_.update_baseline))
+      add_case(subject_, {}, {}, request_);
     if (subject_.cases.empty()) {
       const char* cause =
           R"(nothing to check; add "expect" to a scenario, or give --max-runtime or --max-cost)";

@@ -173,7 +173,7 @@ TEST_F(Check, AFileThatIsNoBaselineOrANewerOneIsNotOverwritten) {
   }
 }
 
-TEST_F(Check, TheSameSeedGivesTheSameBytes) {
+TEST_F(Check, InParallelTheSameSeedGivesTheSameBytes) {
   for (int i = 1; i <= 12; ++i) {
     folder.write("job" + std::to_string(i) + ".json",
                  scenario(R"("expect": {"max_runtime": "18m"})", std::to_string(i) + "m"));

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include "models/base/files.h"
+#include "models/base/text.h"
 #include "models/whatif/pipeline_file.h"
 #include "models/whatif/pipeline_sweep.h"
 #include "tests/support/program.h"
@@ -88,6 +90,21 @@ TEST(Pipeline, FaultsAreNamedWithTheirPlace) {
   EXPECT_THAT(of_jobs(R"({"name": "a", "input": "gone.json"})"),
               AllOf(HasSubstr("jobs[0].input"), HasSubstr("gone.json")));
   EXPECT_THAT(error_of(three_jobs(R"("dedline": "1h",)")), HasSubstr("did you mean \"deadline\""));
+}
+
+TEST(Pipeline, TheSchemaHasTheKeysThatTheReaderTakes) {
+  const JsonNode schema = JsonNode::parse(read_text_file("scenarios/pipeline.schema.json"), "schema");
+  const auto expect_same_keys = [](const JsonNode& definition, const std::string& error) {
+    const std::string_view lead = "the keys here are ";
+    std::vector<std::string> described;
+    for (const auto& member : JsonObject(definition).require("properties").members())
+      described.push_back(member.first);
+    EXPECT_THAT(split(std::string_view(error).substr(error.find(lead) + lead.size()), ','),
+                ::testing::UnorderedElementsAreArray(described));
+  };
+  expect_same_keys(schema, error_of(three_jobs(R"("zzzzzz": 1,)")));
+  expect_same_keys(JsonObject(JsonObject(schema).require("definitions")).require("job"),
+                   error_of(R"({"jobs": [{"name": "a", "zzzzzz": 1}]})"));
 }
 
 /// The least cost within the deadline, over every choice of 2, 4 and 9 workers.

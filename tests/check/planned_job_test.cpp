@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
+#include "models/base/files.h"
 #include "models/glue/schedule.h"
 #include "tests/support/program.h"
 
@@ -190,6 +193,37 @@ TEST(CloudFormation, AliasesThatUnfoldWithoutBoundAreRefused) {
         "]\n");
   }
   EXPECT_THAT(error_of(text), HasSubstr("larger than any template"));
+}
+
+TEST(CloudFormation, LineEndsAndAByteOrderMarkChangeNothing) {
+  for (const std::string end : {"\r\n", "\r"}) {
+    std::string text = "\xEF\xBB\xBF";
+    for (const char letter : template_with("Timeout: 5"))
+      text += letter == '\n' ? end : std::string(1, letter);
+    EXPECT_EQ(after(plan_of(text).jobs[0]).definition.timeout_minutes, 5);
+  }
+  EXPECT_THAT(error_of("Resources:\n\tA:\n\t\tType: B\n\tC: {}\n"), HasSubstr("tabs"));
+}
+
+TEST(Plans, ADamagedFileIsReadOrRefusedAndNothingElse) {
+  std::mt19937 random(1);
+  const testing::TemporaryFolder folder;
+  for (const char* sample : {"examples/ci/template.yaml", "tests/check/data/plan.json"}) {
+    const std::string whole = read_text_file(sample);
+    int refused = 0;
+    for (int round = 0; round < 300; ++round) {
+      std::string text = whole;
+      text.replace(random() % text.size(), random() % 12,
+                   whole.substr(random() % whole.size(), random() % 12));
+      try {
+        for (const PlannedJob& job : read_plan(folder.write("plan", text)).jobs)
+          to_config(after(job).definition);
+      } catch (const InputError&) {
+        ++refused;
+      }
+    }
+    EXPECT_THAT(refused, ::testing::AllOf(::testing::Gt(0), ::testing::Lt(300)));
+  }
 }
 
 TEST(Schedule, CountsTheRunsInAMeanMonth) {
