@@ -24,11 +24,12 @@ std::string_view setting(const Recording& run, std::string_view key) {
 
 long number(std::string_view text) { return std::strtol(std::string(text).c_str(), nullptr, 10); }
 
-int peak_executors(const Recording& run) {
+int peak_executors(const std::vector<workload::RecordedExecutor>& executors) {
   std::vector<std::pair<Time, int>> changes;
-  for (const recording::Executor& executor : run.executors) {
-    changes.emplace_back(executor.added, 1);
-    if (executor.removed) changes.emplace_back(*executor.removed, -1);
+  for (const workload::RecordedExecutor& executor : executors) {
+    changes.emplace_back(executor.arrived, 1);
+    // A replacement can join before the driver has missed the executor that it replaces.
+    if (executor.left) changes.emplace_back(*executor.left - 2 * executor.silent_for, -1);
   }
   std::sort(changes.begin(), changes.end());
   int peak = 1;
@@ -46,11 +47,21 @@ std::vector<workload::RecordedExecutor> recorded_executors(const Recording& run)
         {arrived, executor.removed ? std::optional(std::max(arrived, *executor.removed)) : std::nullopt,
          executor.cores});
   }
+  std::vector<Time> last_heard(executors.size());
   for (const recording::Stage& stage : run.stages) {
     for (const recording::Task& task : stage.tasks) {
+      if (task.end == recording::TaskEnd::succeeded)
+        last_heard[task.executor] = std::max(last_heard[task.executor], task.finish);
       workload::RecordedExecutor& executor = executors[task.executor];
       executor.lost |= executor.left && task.end == recording::TaskEnd::executor_lost;
     }
+  }
+  for (std::size_t e = 0; e < executors.size(); ++e) {
+    workload::RecordedExecutor& executor = executors[e];
+    // It died at some moment after its last success. Assumed: halfway.
+    if (executor.lost)
+      executor.silent_for =
+          std::max(Duration::zero(), *executor.left - std::max(executor.arrived, last_heard[e])) / 2;
   }
   return executors;
 }
@@ -96,8 +107,7 @@ void release_counts_that_follow(int cores, workload::Workload& workload) {
 
 /// The size that Glue's defaults were made for. A run can end before all its executors have joined,
 /// and an auto-scaled one may never reach its ceiling.
-int requested_executors(const Recording& run, int cores, bool auto_scaling) {
-  const int peak = peak_executors(run);
+int requested_executors(const Recording& run, int peak, int cores, bool auto_scaling) {
   const long asked = number(
       setting(run, auto_scaling ? "spark.dynamicAllocation.maxExecutors" : "spark.executor.instances"));
   const bool glue_defaults = asked > peak && asked <= most_executors &&
@@ -138,25 +148,29 @@ spark::Settings recover_baseline(const Recording& run, const glue::Catalogue& ca
       setting(run, "spark.master").starts_with("local[") || setting(run, "spark.master") == "local";
   config.auto_scaling =
       !local && equal_ignoring_case(setting(run, "spark.dynamicAllocation.enabled"), "true");
-  const int executors = requested_executors(run, cores, *config.auto_scaling);
+  const int executors =
+      requested_executors(run, peak_executors(baseline.executors), cores, *config.auto_scaling);
   config.workers = executors + 1;
   if (const auto version = setting(run, "spark.glue.GLUE_VERSION"); !version.empty())
     config.glue_version = version;
 
   config.conf = usable_settings(run.settings);
-  config.conf.try_emplace("spark.sql.shuffle.partitions", "200");
   // Spark's own defaults: a heap of 1 GiB, and AQE from 3.2.
   const bool adaptive = run.spark_version.empty() || run.spark_version >= "3.2";
   const spark::Hardware hardware{executors, cores, cores, gib(1), gib(1), {}, {}, adaptive};
-  const spark::Settings settings = spark::with_properties(spark::default_settings(hardware), config.conf);
+  spark::Settings settings = spark::with_properties(spark::default_settings(hardware), config.conf);
   baseline.driver_heap = settings.memory.driver_heap;
   baseline.executor_heap = local ? settings.memory.driver_heap : settings.memory.executor_heap;
   config.conf.erase("spark.driver.memory");
   config.conf.erase("spark.executor.memory");
-  if (run.origin == recording::Origin::event_log) {
-    release_counts_that_follow(executors * cores, workload);
-  } else {
-    config.conf.erase("spark.sql.shuffle.partitions");
+  const bool counts_unset = !config.conf.contains("spark.sql.shuffle.partitions");
+  release_counts_that_follow(executors * cores, workload);
+  if (counts_unset && run.origin == recording::Origin::event_log) {
+    settings.shuffle_partitions = spark::Settings().shuffle_partitions;
+    config.conf["spark.sql.shuffle.partitions"] = std::to_string(settings.shuffle_partitions);
+    workload.assumptions.emplace_back(
+        "The run had Spark's own 200 shuffle partitions, so they stay the same on other clusters. Glue would "
+        "set them to the cluster's cores.");
   }
   if (*config.auto_scaling) baseline.arrival_delay = arrival_delay(run, settings);
 

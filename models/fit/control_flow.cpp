@@ -81,11 +81,46 @@ std::vector<ActionRun> absorb_nested(std::vector<ActionRun> actions) {
   return outer;
 }
 
+std::string_view call_site(const ActionRun& action) { return action.stages.front()->stage->name; }
+
+/// Threads that were forked together and each begin with one call, again and again, are a pool mapping
+/// a function over items. Its next item goes to whichever thread is free, which on another cluster need
+/// not be the one that took it in the log. The pool is `actions[first]` up to `last`.
+void link_pool(std::vector<ActionRun>& actions, std::uint32_t first, std::uint32_t last) {
+  constexpr std::size_t most_items = 500;  // Past this, the edges would cost more than the order matters.
+  std::vector<std::uint32_t> heads;
+  std::vector<std::uint32_t> tails;
+  std::unordered_map<std::uint32_t, std::size_t> item_of;
+  std::uint32_t threads = 0;
+  for (std::uint32_t a = first; a < last; ++a) {
+    const bool forked = a == first || actions[a].after.empty() || actions[a].after.back() < first;
+    const bool same_call = call_site(actions[a]) == call_site(actions[first]) &&
+                           (actions[a].execution == nullptr) == (actions[first].execution == nullptr);
+    if ((forked && !same_call) || (!forked && actions[a].after.size() > 1)) return;
+    threads += forked ? 1 : 0;
+    if (same_call) {
+      heads.push_back(a);
+      tails.push_back(a);
+    }
+    item_of[a] = same_call ? heads.size() - 1 : item_of.at(actions[a].after.back());
+    tails[item_of[a]] = a;
+  }
+  if (threads < 2 || heads.size() <= threads || heads.size() > most_items) return;
+  for (std::size_t item = threads; item < heads.size(); ++item) {
+    ActionRun& head = actions[heads[item]];
+    std::copy_if(tails.begin(), tails.end(), std::back_inserter(head.pool_items),
+                 [&](std::uint32_t tail) { return tail < heads[item]; });
+    head.freed_after = static_cast<std::uint32_t>(std::min(head.pool_items.size(), item - threads + 1));
+  }
+  if (last < actions.size()) actions[last].pool_items = tails;
+}
+
 /// An action follows the one whose end released it. With nothing else running it is a join of threads,
 /// and follows all that had ended. When nothing released it, it was forked beside the action before it.
 void link(std::vector<ActionRun>& actions) {
   std::multimap<Time, std::uint32_t> running;
   std::vector<std::uint32_t> unfollowed;  // By end.
+  std::vector<std::uint32_t> joins;
   for (std::uint32_t a = 0; a < actions.size(); ++a) {
     ActionRun& action = actions[a];
     for (; !running.empty() && running.begin()->first <= action.start + stamp_lag;
@@ -100,7 +135,12 @@ void link(std::vector<ActionRun>& actions) {
     } else if (!actions[a - 1].after.empty()) {
       action.after = {actions[a - 1].after.back()};
     }
+    if (running.empty()) joins.push_back(a);
     running.emplace(action.end, a);
+  }
+  joins.push_back(static_cast<std::uint32_t>(actions.size()));
+  for (std::size_t j = 1; j < joins.size(); ++j) {
+    if (joins[j] - joins[j - 1] > 2) link_pool(actions, joins[j - 1], joins[j]);
   }
 }
 

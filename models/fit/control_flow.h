@@ -13,7 +13,11 @@ struct ActionRun {
   const recording::Job* first_job = nullptr;
   Time start{}, end{};
   std::vector<const StageRun*> stages;  ///< By submission.
-  std::vector<std::uint32_t> after;     ///< Positions of earlier actions.
+  std::vector<std::uint32_t> after;     ///< Positions of the earlier actions that it followed.
+  /// For a thread pool's later item: the last actions of all the items before it, and how many of
+  /// those free a thread for it. For the action that joins the pool: those of every item.
+  std::vector<std::uint32_t> pool_items;
+  std::optional<std::uint32_t> freed_after;
 };
 
 /// By start.

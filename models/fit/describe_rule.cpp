@@ -39,6 +39,7 @@ std::string describe(const Workload&, const Step& step, const ShuffleRead& read)
 std::string describe(const Workload&, const Step&, const CacheRead&) { return "as its cached parent"; }
 
 std::string describe(const Workload&, const Step& step, const TaskCount& tasks) {
+  if (step.role == Role::resampling) return "the sample's largest partitions, again";
   if (step.role == Role::listing) return "one for each path listed";
   if (step.role == Role::schema_inference && tasks.count == Count::pinned)
     return "schema from the first file";

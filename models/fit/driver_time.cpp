@@ -117,7 +117,7 @@ void recover_driver_time(const recording::Recording& run, const std::vector<Acti
     const ActionRun& recorded = runs[a];
     Action& action = workload.actions[a];
     Time released{};
-    for (const std::uint32_t before : action.after) released = std::max(released, ends[before]);
+    for (const std::uint32_t before : recorded.after) released = std::max(released, ends[before]);
     const Time first_submitted = std::max(recorded.start, recorded.stages.front()->stage->submitted);
     action.driver_before = gap(released, recorded.start);
     action.planning = gap(std::max(released, recorded.start), first_submitted);

@@ -29,30 +29,38 @@ Files spread_files(Bytes total, std::int64_t count, double spread) {
   return files;
 }
 
-/// Shares `count` pieces among tasks that packed them longest first: as few as that order and a full
-/// task allow, and the rest wherever they fit, from the end.
+/// Shares `count` pieces among tasks that packed them longest first. The longest piece is as short as
+/// that order and full tasks allow, and pieces left over go wherever they fit, from the end.
 std::vector<std::int64_t> pieces_per_task(const std::vector<double>& bytes, std::int64_t count, double split,
                                           double open_cost) {
   std::vector<std::int64_t> pieces(bytes.size());
   const auto most = [&](std::size_t i) {
     return 1 + static_cast<std::int64_t>(std::max(0.0, split - bytes[i]) / std::max(1.0, open_cost));
   };
-  double longest = HUGE_VAL;
-  std::int64_t left = count;
-  for (std::size_t i = 0; i < bytes.size(); ++i) {
-    const auto later_tasks = static_cast<std::int64_t>(bytes.size() - i - 1);
-    const std::int64_t limit = std::max<std::int64_t>(1, std::min(most(i), left - later_tasks));
-    constexpr double slack = 1.03;  // What a task read is not exactly its files' size.
-    auto n = static_cast<std::int64_t>(
-        std::clamp(std::ceil(bytes[i] / (slack * longest)), 1.0, static_cast<double>(limit)));
-    const auto has_room = [&] {
-      return bytes[i] + static_cast<double>(n) * open_cost + bytes[i] / static_cast<double>(n) <= split;
-    };
-    while (n < limit && later_tasks > 0 && has_room()) ++n;
-    pieces[i] = n;
-    left -= n;
-    longest = std::max(1.0, bytes[i] / static_cast<double>(n));
+  const auto left_over = [&](double longest, bool may_overdraw) {
+    std::int64_t left = count;
+    for (std::size_t i = 0; i < bytes.size(); ++i) {
+      const auto later_tasks = static_cast<std::int64_t>(bytes.size() - i - 1);
+      const auto limit = static_cast<double>(
+          std::max<std::int64_t>(1, may_overdraw ? most(i) : std::min(most(i), left - later_tasks)));
+      constexpr double slack = 1.03;  // What a task read is not exactly its files' size.
+      const double in_order = std::ceil(bytes[i] / (slack * longest));
+      double n = std::clamp(in_order, 1.0, limit);
+      while (n < limit && later_tasks > 0 && bytes[i] + n * open_cost + bytes[i] / n <= split)
+        n += std::max(1.0, std::floor(n / 64));
+      pieces[i] = static_cast<std::int64_t>(std::min(n, limit));
+      left -= pieces[i];
+      longest = std::max(1.0, bytes[i] / static_cast<double>(pieces[i]));
+    }
+    return left;
+  };
+  double first = 1;  // The first task's pieces.
+  for (double step = std::exp2(std::floor(std::log2(static_cast<double>(count)))); step >= 1; step /= 2) {
+    if (first + step <= static_cast<double>(most(0)) &&
+        left_over(std::max(1.0, bytes[0] / (first + step)), true) >= 0)
+      first += step;
   }
+  std::int64_t left = left_over(std::max(1.0, bytes[0] / first), false);
   for (std::size_t i = bytes.size(); i-- > 0 && left > 0;) {
     const std::int64_t more = std::clamp<std::int64_t>(most(i) - pieces[i], 0, left);
     pieces[i] += more;
@@ -64,6 +72,39 @@ std::vector<std::int64_t> pieces_per_task(const std::vector<double>& bytes, std:
     left -= more;
   }
   return pieces;
+}
+
+/// Each task's pieces. They were sorted, so a task's few pieces fall from its neighbour's size on one side
+/// towards that on the other.
+Files last_pieces(const std::vector<double>& bytes, const std::vector<std::int64_t>& pieces) {
+  constexpr std::int64_t few = 8;
+  const auto mean = [&](std::size_t i) {
+    return i < bytes.size() ? bytes[i] / static_cast<double>(pieces[i]) : 0;
+  };
+  Files files;
+  for (std::size_t i = 0; i < bytes.size(); ++i) {
+    const double above = i == 0 ? HUGE_VAL : (mean(i - 1) - mean(i)) / 2;
+    const double below = i + 1 == bytes.size() ? mean(i) : (mean(i) - mean(i + 1)) / 2;
+    const double reach = pieces[i] > few || bytes.size() == 1
+                             ? 0
+                             : std::max(0.0, std::min(2 * above, (std::min(above, below) + below) / 2));
+    const Files spread = spread_files(Bytes::nearest(bytes[i]), pieces[i], mean(i) > 0 ? reach / mean(i) : 0);
+    files.insert(files.end(), spread.begin(), spread.end());
+  }
+  return files;
+}
+
+/// Last pieces of all lengths mean that the files differ by more than a split. Left with the same number
+/// of whole splits each, they would pack too well at twice the split size.
+void vary_whole_splits(Bytes split, Files& files) {
+  const auto [least, most] = std::minmax_element(
+      files.begin(), files.end(), [](const FileGroup& a, const FileGroup& b) { return a.size < b.size; });
+  if (most->size - least->size < split * 0.6) return;
+  for (std::size_t i = 0; i + 2 < files.size(); i += 4) {
+    if (files[i].count != files[i + 2].count) continue;
+    files[i].size = files[i].size - split;
+    files[i + 2].size += split;
+  }
 }
 
 /// Undoes the packing, given that the first `whole_splits` tasks each read one whole split. The other
@@ -79,15 +120,15 @@ Files unpacked_files(const ScanEvidence& scan, std::int64_t count, std::int64_t 
   const std::vector<std::int64_t> pieces = pieces_per_task(rest, count, split.real(), open_cost.real());
   Files files;
   std::int64_t without_extra = count - whole_splits % count;
-  for (std::size_t i = 0; i < rest.size(); ++i) {
-    Bytes piece = Bytes::nearest(std::max(1.0, rest[i] / static_cast<double>(pieces[i])));
-    if (whole_splits > 0) piece = std::min(piece, split);
-    const Bytes size = piece + Bytes(split.count() * (whole_splits / count));
-    const std::int64_t plain = std::min(pieces[i], without_extra);
+  for (const FileGroup& last : last_pieces(rest, pieces)) {
+    const Bytes size = (whole_splits > 0 ? std::min(last.size, split) : last.size) +
+                       Bytes(split.count() * (whole_splits / count));
+    const std::int64_t plain = std::min(last.count, without_extra);
     without_extra -= plain;
     if (plain > 0) files.push_back({size, plain});
-    if (plain < pieces[i]) files.push_back({size + split, pieces[i] - plain});
+    if (plain < last.count) files.push_back({size + split, last.count - plain});
   }
+  if (whole_splits >= 2 * count) vary_whole_splits(split, files);
   return files;
 }
 

@@ -61,13 +61,28 @@ std::string_view Operator::metadata(std::string_view key) const {
 }
 
 QueryPlans::QueryPlans(const recording::Recording& run) : parents_(run.executions.size()) {
+  std::unordered_map<int, std::size_t> query_of;
   for (std::size_t e = 0; e < run.executions.size(); ++e) {
     const recording::Execution& execution = run.executions[e];
     parents_[e].assign(execution.plan.size(), 0);
+    std::vector<bool> under_reuse(execution.plan.size());
     for (std::uint32_t n = 0; n < execution.plan.size(); ++n) {
       const Operator node(execution, parents_[e], n);
-      for (const std::uint32_t child : node->children) parents_[e][child] = n;
-      for (const int stage : node->stage_ids) by_stage_[stage].push_back(node);
+      for (const std::uint32_t child : node->children) {
+        parents_[e][child] = n;
+        under_reuse[child] =
+            under_reuse[n] || node->name.starts_with("Reused") || node->name == "InMemoryTableScan";
+      }
+      // A cached plan shows again in every query that reads it, and a reused exchange in its own query.
+      for (const int stage : node->stage_ids) {
+        std::vector<Operator>& known = by_stage_[stage];
+        const auto is_copy = [&](const Operator& other) {
+          return other->children.empty() && other->text == node->text && other->stage_ids == node->stage_ids;
+        };
+        const bool copy =
+            node->children.empty() && under_reuse[n] && std::any_of(known.begin(), known.end(), is_copy);
+        if (query_of.try_emplace(stage, e).first->second == e && !copy) known.push_back(node);
+      }
       if (!node.is_file_scan()) continue;
       if (const auto totals = file_totals(node)) scans_.emplace_back(totals->size, node);
     }

@@ -50,10 +50,12 @@ Source source_of(const StepEvidence& evidence) {
   const Rdd& leaf = *evidence.branch.sources.front();
   Source source;
   source.name = contains(leaf.name, "/") || leaf.scope.empty() ? leaf.name : std::string(trim(leaf.scope));
+  if (source.name.starts_with("Scan ")) source.name.erase(0, source.name.find(' ') + 1);
   if (!contains(source.name, "/")) source.name += fmt::format(" (RDD {})", leaf.id);
   if (const auto words = split(leaf.scope, ' '); words.size() > 1 && words.front() == "Scan")
     source.format = lowercase(words[1]);
-  if (evidence.scan) describe(*evidence.scan, source);
+  // After toDF() the plan has only "Scan ExistingRDD", and the RDD still names the path.
+  if (evidence.scan && !contains((*evidence.scan)->name, "ExistingRDD")) describe(*evidence.scan, source);
   const auto& rdds = evidence.branch.rdds;
   source.dynamic_frame =
       std::any_of(rdds.begin(), rdds.end(), [](const Rdd* rdd) { return is_glue_code(*rdd); });
@@ -105,11 +107,11 @@ void ScanRules::apply(const StepEvidence& evidence, Step& step) {
   const Branch& branch = evidence.branch;
   TaskCount tasks{.tasks = static_cast<int>(step.samples.size())};
   step.partitioning = tasks;
+  if (!evidence.is_whole()) return;
   if (branch.sources.empty()) {
     step.rule_fits = false;
     return;
   }
-  if (!evidence.is_whole()) return;
 
   const Rdd& leaf = *branch.sources.front();
   Source source = source_of(evidence);

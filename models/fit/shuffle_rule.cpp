@@ -198,12 +198,25 @@ Sizes by_reducer(const Sizes& by_task, const std::vector<std::size_t>& counts, s
   return sizes;
 }
 
+/// A few keys of one size, such as days or regions, leave reducers empty and the others at small
+/// multiples of that size. A large reducer then is a collision, which another count would not repeat.
+bool are_whole_keys(const Sizes& sizes) {
+  double unit = HUGE_VAL;
+  for (const double size : sizes) unit = size > 0 ? std::min(unit, size) : unit;
+  const auto is_multiple = [&](double size) {
+    return size < 5.5 * unit && std::abs(size / unit - std::round(size / unit)) < 0.15;
+  };
+  return std::count(sizes.begin(), sizes.end(), 0.0) > 0 && sum(sizes) > 3.5 * unit &&
+         std::all_of(sizes.begin(), sizes.end(), is_multiple);
+}
+
 /// A reducer far above the others holds a hot key, and an even share of the other keys besides.
 void spread_keys(Sizes sizes, ShuffleSide& side) {
   const double total = sum(sizes);
   if (total <= 0 || sizes.size() < 2) return;
   const double usual = median(sizes);
-  const double limit = usual + std::max(4 * robust_deviation(sizes), 0.25 * usual);
+  const double limit =
+      are_whole_keys(sizes) ? total : usual + std::max(4 * robust_deviation(sizes), 0.25 * usual);
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] <= limit) continue;
     side.hot_keys.push_back({(sizes[i] - usual) / total, static_cast<std::uint32_t>(i)});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <queue>
 #include <unordered_map>
 
 #include "models/fit/statistics.h"
@@ -27,19 +28,23 @@ struct Slot {
   bool operator>(const Slot& other) const { return free > other.free; }
 };
 
-/// Plays every attempt back onto its executor's slots.
+/// Plays every attempt back onto the cluster's slots.
 class SlotReplay {
  public:
-  SlotReplay(const Recording& run, int task_cpus)
-      : run_(run), attempts_(run.stages.size()), ready_(run.stages.size()) {
+  SlotReplay(const Recording& run, int task_cpus) : attempts_(run.stages.size()), ready_(run.stages.size()) {
     for (const recording::Executor& executor : run.executors) {
-      slots_.emplace_back(std::max(1, executor.cores / task_cpus), Slot{executor.added});
+      const int slots = std::max(1, executor.cores / task_cpus);
+      changes_.emplace_back(executor.added, slots);
+      if (executor.removed) changes_.emplace_back(*executor.removed, -slots);
     }
+    std::sort(changes_.rbegin(), changes_.rend());
     first_finish_.assign(run.executors.size(), Time::max());
     std::vector<Time> stage_finish(run.executors.size(), Time::max());
     for (std::uint32_t s = 0; s < run.stages.size(); ++s) {
       const std::vector<Task>& tasks = run.stages[s].tasks;
       ready_[s] = run.stages[s].submitted;
+      tasks_dropped_ |=
+          run.stages[s].completed && !run.stages[s].failure && std::ssize(tasks) < run.stages[s].task_count;
       attempts_[s].reserve(tasks.size());
       for (const Task& task : tasks) {
         stage_finish[task.executor] = std::min(stage_finish[task.executor], task.finish);
@@ -81,39 +86,50 @@ class SlotReplay {
   /// Spark frees a slot a moment before it stamps the task's finish.
   static constexpr Duration stamp_lag = std::chrono::milliseconds(20);
 
+  void change_executors(Time until) {
+    for (; !changes_.empty() && changes_.back().first <= until; changes_.pop_back()) {
+      const auto [at, slots] = changes_.back();
+      for (int added = 0; added < slots; ++added) slots_.push({at});
+      for (int removed = 0; removed > slots && !slots_.empty(); --removed) slots_.pop();
+    }
+  }
+
+  /// A task takes the slot that has been free longest, on any executor, as it would in the engine. So a
+  /// slot that Spark passed over, for locality or for a resource that it lacked, counts as waited for.
   void place(const Launch& launch) {
     TaskRun& run = *launch.run;
     const Task& task = *run.task;
-    std::vector<Slot>& slots = slots_[task.executor];
-    std::pop_heap(slots.begin(), slots.end(), std::greater<>());
-    Slot& slot = slots.back();
+    change_executors(task.launch);
+    Slot slot{task.launch};
+    if (!slots_.empty()) {
+      slot = slots_.top();
+      slots_.pop();
+    }
     Time& ready = ready_[launch.stage];
     // With a slot free at its submission, the time to a stage's first launch is the driver's.
     if (&run == attempts_[launch.stage].data() && slot.free <= ready) ready = std::max(ready, task.launch);
-    if (slot.last != nullptr && slot.free > task.launch) {
+    if (slot.last != nullptr && slot.free > task.launch && slot.free - task.launch < longest_handover) {
       slot.last->held = std::max(Duration::zero(), task.launch - slot.last->task->launch);
     }
-    const bool copy = task.speculative || (dropped_events() && slot.last != nullptr);
-    run.waited =
-        copy ? Duration::zero() : std::max(Duration::zero(), task.launch - std::max(slot.free, ready));
-    if (slot.last != nullptr && slot.free > ready && !copy) {
-      handovers_.push_back(std::min(run.waited, longest_handover));
-      followers_.push_back(&run);
+    // A task whose events were dropped leaves a gap that was no wait.
+    if (!task.speculative && !tasks_dropped_) {
+      run.waited = std::max(Duration::zero(), task.launch - std::max(slot.free, ready));
+      if (slot.last != nullptr && slot.free > ready) {
+        handovers_.push_back(std::min(run.waited, longest_handover));
+        followers_.push_back(&run);
+      }
     }
     run.first_of_executor = task.launch + stamp_lag < first_finish_[task.executor];
-    slot = {task.finish, &run};
-    std::push_heap(slots.begin(), slots.end(), std::greater<>());
+    slots_.push({task.finish, &run});
   }
-
-  /// A task whose events were dropped leaves a gap that was no wait.
-  bool dropped_events() const { return !run_.complete && run_.ending == recording::Ending::finished; }
 
   static constexpr Duration longest_handover = std::chrono::milliseconds(400);
 
-  const Recording& run_;
+  bool tasks_dropped_ = false;
   std::vector<std::vector<TaskRun>> attempts_;
   std::vector<Time> ready_;
-  std::vector<std::vector<Slot>> slots_;
+  std::vector<std::pair<Time, int>> changes_;  ///< In the number of slots. The latest first.
+  std::priority_queue<Slot, std::vector<Slot>, std::greater<>> slots_;
   std::vector<Time> first_finish_;
   std::vector<Launch> launches_;
   std::vector<Duration> handovers_;
@@ -127,12 +143,16 @@ void take_successes(const Stage& attempt, std::vector<TaskRun>& runs, StageRun& 
                    [](const TaskRun& a, const TaskRun& b) { return a.task->index < b.task->index; });
   const auto wanted = static_cast<std::size_t>(stage.stage->task_count);
   std::optional<std::uint32_t> taken;
+  Duration failed{};
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Task& task = *runs[i].task;
     const bool retry = i > 0 && runs[i - 1].task->index == task.index;
+    if (!retry) failed = {};
+    if (task.end == TaskEnd::failed && !task.speculative) failed += runs[i].held;
     if (task.end != TaskEnd::succeeded || task.index == taken || stage.tasks.size() >= wanted) continue;
     taken = task.index;
     stage.tasks.push_back(runs[i]);
+    stage.tasks.back().failed = failed;
     if (retry) stage.tasks.back().waited = {};  // It was not pending while its first attempt ran.
     stage.end = std::max(stage.end, task.finish);
   }
@@ -158,11 +178,20 @@ StageRuns stage_runs(const Recording& run, int task_cpus) {
   SlotReplay replay(run, task_cpus);
   StageRuns result{.slot_delay = replay.slot_delay(), .launch_interval = replay.launch_interval()};
   std::unordered_map<int, std::size_t> latest;
+  std::unordered_map<int, std::size_t> by_rdd;
   std::vector<std::size_t> last_attempt;
   for (std::size_t s = 0; s < run.stages.size(); ++s) {
     const Stage& attempt = run.stages[s];
     const auto known = latest.find(attempt.id);
     if (known == latest.end()) {
+      // Under AQE, lost output is computed again under a new stage id.
+      const auto writer = attempt.rdds.empty() ? by_rdd.end() : by_rdd.find(attempt.rdds.front().id);
+      if (writer != by_rdd.end() && result.stages[writer->second].finished &&
+          attempt.task_count < attempt.rdds.front().partitions)
+        continue;
+      const auto writes = [](const Task& task) { return task.metrics.shuffle_written > Bytes(0); };
+      if (!attempt.rdds.empty() && std::any_of(attempt.tasks.begin(), attempt.tasks.end(), writes))
+        by_rdd[attempt.rdds.front().id] = result.stages.size();
       latest[attempt.id] = result.stages.size();
       result.stages.push_back({.stage = &attempt, .ready = replay.ready(s), .end = replay.ready(s)});
       last_attempt.push_back(s);

@@ -11,6 +11,7 @@ struct TaskRun {
   const recording::Task* task = nullptr;
   Duration held{};    ///< How long it kept its slot.
   Duration waited{};  ///< Its slot stood free this much longer than usual while it was pending (locality).
+  Duration failed{};  ///< In attempts that threw an error before this one.
   bool first_of_stage = false;     ///< No task of its stage had ended on its executor.
   bool first_of_executor = false;  ///< No task at all had.
 };

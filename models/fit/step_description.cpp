@@ -41,7 +41,10 @@ Role role_of(const StepEvidence& evidence, const recording::Job* job, const Step
       stage.name.starts_with("run at ThreadPoolExecutor")) {
     return Role::broadcast;
   }
-  if (scope == "Exchange" && step.read.records > 0) return Role::sampling;
+  if (scope == "Exchange" && step.read.records > 0) {
+    const auto prunes = [](const Rdd& rdd) { return rdd.name == "PartitionPruningRDD"; };
+    return std::any_of(stage.rdds.begin(), stage.rdds.end(), prunes) ? Role::resampling : Role::sampling;
+  }
   const std::string_view call = std::string_view(stage.name).substr(0, stage.name.find(' '));
   const bool reader_call =
       call == "json" || call == "csv" || call == "parquet" || call == "orc" || call == "load";
@@ -95,6 +98,8 @@ Step describe_step(const StepEvidence& evidence, const recording::Job* job, cons
   step.samples.reserve(evidence.tasks.size());
   for (const TaskRun& run : evidence.tasks) {
     const TaskMetrics& metrics = run.task->metrics;
+    if (run.failed > Duration::zero())
+      step.failures.push_back({static_cast<std::uint32_t>(step.samples.size()), run.failed});
     step.samples.push_back({metrics.input + metrics.shuffle_read});
     step.read.bytes += step.samples.back().read;
     step.read.records += static_cast<double>(metrics.input_records + metrics.shuffle_read_records);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -28,7 +29,9 @@ struct StepEvidence {
   /// It ran every partition, unlike take() or a stage that failed.
   bool is_whole() const {
     const recording::Stage& first = *stage->stage;
-    return stage->finished && (first.rdds.empty() || first.task_count == first.rdds.front().partitions);
+    const auto prunes = [](const recording::Rdd* rdd) { return rdd->name == "PartitionPruningRDD"; };
+    return stage->finished && std::none_of(branch.rdds.begin(), branch.rdds.end(), prunes) &&
+           (first.rdds.empty() || first.task_count == first.rdds.front().partitions);
   }
 };
 

@@ -268,6 +268,7 @@ std::string name_of(const Step& step, const std::vector<Source>& sources) {
   std::vector<std::string> words;
   if (step.role == Role::listing) return "list files";
   if (step.role == Role::schema_inference) words.emplace_back("infer schema");
+  if (step.role == Role::resampling) return "sample again";
   if (step.role == Role::sampling) words.emplace_back("sample");
   if (const auto source = source_of(step)) {
     const std::string& name = sources[static_cast<std::size_t>(*source)].name;
@@ -326,7 +327,8 @@ Structure build_structure(const Recording& run, const glue::Catalogue& catalogue
     Action& action = workload.actions.emplace_back();
     action.name = action_run.execution != nullptr ? action_run.execution->description
                                                   : action_run.stages.back()->stage->name;
-    action.after = action_run.after;
+    action.after = action_run.pool_items.empty() ? action_run.after : action_run.pool_items;
+    action.after_count = action_run.freed_after;
     action.settings = pinned_settings(run, action_run);
     if (action_run.first_job != nullptr) action.pool = action_run.first_job->pool;
     const spark::Settings settings = spark::with_properties(structure.settings, action.settings);

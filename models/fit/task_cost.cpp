@@ -52,7 +52,7 @@ class StepFit {
 
   double work() const { return std::accumulate(work_.begin(), work_.end(), 0.0); }
 
-  void fit(const TimeBudget& budget, const std::vector<TaskSize>& sizes, Step& step) {
+  void fit(TimeBudget budget, const std::vector<TaskSize>& sizes, Step& step) {
     TaskCost& cost = step.cost;
     const double spilled = evidence_.sum([](const TaskMetrics& m) { return m.disk_spilled.real(); });
     if (spilled > 0) cost.per_spilled_byte = Seconds(budget.spilling / spilled);
@@ -60,6 +60,7 @@ class StepFit {
       work_[i] = std::max(0.05 * work_[i],
                           work_[i] - cost.per_spilled_byte.count() * metrics(i).disk_spilled.real());
     }
+    if (warm_tasks_ == 0) take_python_start(budget);
     fit_rates(budget, sizes, cost);
     cost.warmup = Seconds(warmup_);
     keep_residuals(sizes, step);
@@ -90,6 +91,16 @@ class StepFit {
     }
   }
 
+  /// A slot's first task starts a Python worker and imports the script's modules. A stage of one wave
+  /// cannot show how long that took, so it is assumed.
+  void take_python_start(TimeBudget& budget) {
+    constexpr double longest_start = 1.5;
+    const auto tasks = static_cast<double>(work_.size());
+    const double before = warmup_;
+    take_warmup(std::min(longest_start, 0.7 * budget.python / tasks));
+    budget.python -= (warmup_ - before) * tasks;
+  }
+
   void fit_rates(const TimeBudget& budget, const std::vector<TaskSize>& sizes, TaskCost& cost) {
     struct Term {
       Seconds TaskCost::*rate;
@@ -117,9 +128,9 @@ class StepFit {
       const double rate = total.*term.amount > 0 ? term.seconds / (total.*term.amount) : 0;
       priors.push_back({rate, term.doubt * rate});
     }
-    priors.push_back({budget.fixed / tasks, budget.fixed / tasks + 0.05 * mean});
-    priors.push_back(
-        {0, warm_tasks_ > 1 ? 0.03 * mean : 0});  // Warm-up inside the task: JIT and code generation.
+    priors.push_back({budget.fixed / tasks, budget.fixed / tasks + 0.1 * mean});
+    // Warm-up inside the task: JIT and code generation, or Python workers starting.
+    priors.push_back({0, budget.python > 0 ? 0.2 * mean : warm_tasks_ > 1 ? 0.03 * mean : 0});
 
     // Tasks that run side by side share their luck, so many of them are worth no more than this.
     constexpr double most_independent = 30;

@@ -146,7 +146,7 @@ Parts local_parts(const MapOutput& output, std::size_t wanted) {
 /// The side that streams, if AQE finds the other small enough to broadcast once both are written.
 const MapOutput* streamed_side(const ShuffleRead& read, const std::vector<MapOutput>& outputs,
                                const Settings& settings) {
-  if (read.local && !outputs.empty()) return &outputs.front();
+  if (read.local && !outputs.empty() && settings.broadcast_threshold >= Bytes(0)) return &outputs.front();
   if (outputs.size() != 2) return nullptr;
   const double threshold =
       settings.adaptive.broadcast_threshold.value_or(settings.broadcast_threshold).real();

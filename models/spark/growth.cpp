@@ -59,6 +59,10 @@ std::vector<double> source_scales(const workload::Workload& workload, const work
     }
   }
   if (scale == 1) return scales;
+  if (workload.evidence == workload::Evidence::driver_log)
+    throw InputError("--data-scale: a driver log has no sizes to scale; give the run's event log");
+  if (sources.empty())
+    throw InputError("--data-scale: the job reads no input of a known size, so there is nothing to scale");
   if (std::find(scales.begin(), scales.end(), scale) == scales.end()) {
     throw InputError("--data-scale: the job has no input that could grow; name a lookup table with --grow");
   }

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "models/workload/step_inputs.h"
 
@@ -14,186 +16,236 @@ using namespace workload;
 template <class Steps>
 auto* find_step(Steps& steps, StepId id) {
   const auto found =
-      std::find_if(steps.begin(), steps.end(), [&](const Step& step) { return step.id == id; });
-  return found == steps.end() ? nullptr : &*found;
+      std::find_if(steps.rbegin(), steps.rend(), [&](const Step& step) { return step.id == id; });
+  return found == steps.rend() ? nullptr : &*found;
 }
-
-Seconds rate(Seconds time, double amount) { return amount > 0 ? time / amount : Seconds(0); }
 
 /// Chooses the joins of one action.
 class JoinChooser {
  public:
-  JoinChooser(const Settings& settings, const std::vector<double>& scales)
-      : settings_(settings), scales_(scales) {}
+  JoinChooser(const Action& action, const Settings& settings, const std::vector<double>& scales)
+      : steps_(action.steps), settings_(settings), scales_(scales) {}
 
   /// The side of a shuffled join that is small enough to broadcast.
-  std::optional<std::size_t> side_to_broadcast(const Action& action, const Step& join) const {
+  std::optional<std::size_t> side_to_broadcast(const Step& join) const {
     const auto* read = std::get_if<ShuffleRead>(&join.partitioning);
     if (read == nullptr || read->sides.size() != 2) return std::nullopt;
     std::optional<std::size_t> best;
     for (const std::size_t s : {1, 0}) {
       const ShuffleSide& side = read->sides[s];
       if (!side.can_broadcast || !side.estimate || side.writers.size() != 1) continue;
-      if (!fits(action, side.writers.front(), *side.estimate)) continue;
+      if (!fits(side.writers.front(), *side.estimate)) continue;
       if (!best || side.estimate < read->sides[*best].estimate) best = s;
     }
-    if (!best) return std::nullopt;
-    // A shuffle that something else reads too stays.
-    for (const ShuffleSide& side : read->sides) {
-      if (side.writers.size() != 1 || find_step(action.steps, side.writers.front()) == nullptr)
+    if (!best || read->sides[0].writers == read->sides[1].writers) return std::nullopt;
+    // A shuffle that something else reads too stays. A sort's sample of this very join is no such thing.
+    const std::vector<StepId> writers = shuffle_writers(join);
+    for (const StepId writer : writers) {
+      const auto other_reader = [&](const Step& step) {
+        return reads_shuffle_of(step, writer) && shuffle_writers(step) != writers;
+      };
+      if (find_step(steps_, writer) == nullptr || std::any_of(steps_.begin(), steps_.end(), other_reader))
         return std::nullopt;
-      const auto reads_it = [&](const Step& step) { return reads_shuffle_of(step, side.writers.front()); };
-      if (std::count_if(action.steps.begin(), action.steps.end(), reads_it) > 1) return std::nullopt;
     }
-    if (read->sides[0].writers == read->sides[1].writers) return std::nullopt;
     return best;
   }
 
-  /// The first broadcast join of the step whose build side is too large.
-  std::optional<std::size_t> join_to_shuffle(const Action& action, const Step& step) const {
-    for (std::size_t j = 0; j < step.broadcast_joins.size(); ++j) {
-      const BroadcastJoin& join = step.broadcast_joins[j];
-      if (find_step(action.steps, join.build) != nullptr && !fits(action, join.build, join.estimate))
-        return j;
-    }
-    return std::nullopt;
+  bool is_too_large(const BroadcastJoin& join) const {
+    return !fits(join.build, join.estimate) && find_step(steps_, join.build) != nullptr;
+  }
+
+  bool changes(const Step& step) const {
+    const auto& joins = step.broadcast_joins;
+    return side_to_broadcast(step) ||
+           std::any_of(joins.begin(), joins.end(), [&](const auto& join) { return is_too_large(join); });
   }
 
  private:
-  bool fits(const Action& action, StepId build, Bytes estimate) const {
+  bool fits(StepId build, Bytes estimate) const {
     if (settings_.broadcast_threshold < Bytes(0)) return false;
-    double scale = 1;
-    if (const Step* step = find_step(action.steps, build)) {
-      if (const auto source = source_of(*step)) scale = scales_.at(static_cast<std::size_t>(*source));
-    }
-    return estimate * scale <= settings_.broadcast_threshold;
+    const Step* step = find_step(steps_, build);
+    const auto source = step != nullptr ? source_of(*step) : std::nullopt;
+    return estimate * (source ? scales_.at(static_cast<std::size_t>(*source)) : 1) <=
+           settings_.broadcast_threshold;
   }
 
+  const std::vector<Step>& steps_;
   const Settings& settings_;
   const std::vector<double>& scales_;
 };
 
-void replace_references(Workload& workload, StepId from, StepId to) {
-  for (Action& action : workload.actions) {
-    for (Step& step : action.steps) std::replace(step.after.begin(), step.after.end(), from, to);
-  }
+Volume operator*(const Volume& volume, double share) {
+  return {volume.bytes * share, volume.records * share};
 }
 
-/// The join's work moves into the tasks that read its streamed side, and neither side is shuffled.
-void broadcast(Workload& workload, Action& action, std::size_t position, std::size_t build_side) {
-  Step& join = action.steps[position];
-  const auto sides = std::get<ShuffleRead>(join.partitioning).sides;
-  Step& build = *find_step(action.steps, sides[build_side].writers.front());
-  build.role = Role::broadcast;
-  build.memory.broadcast = std::max(build.shuffle_row_bytes, build.shuffle_written.bytes);
-  build.shuffle_written = {};
-
-  Step fused = *find_step(action.steps, sides[1 - build_side].writers.front());
-  const StepId streamed = fused.id;
+/// The streamed step, doing its `share` of the join's work in place of writing its shuffle.
+Step fuse(Step fused, const Step& join, double share) {
   TaskCost& cost = fused.cost;
-  const Seconds computing = join.cost.per_record * join.read.records;
+  const double rows = join.read.records * share;
   if (fused.read.records > 0) {
-    cost.per_record += rate(computing, fused.read.records);
-    cost.udf_per_record += rate(join.cost.udf_per_record * join.read.records, fused.read.records);
-  } else {
-    cost.per_read_byte += rate(computing, fused.read.bytes.real());
+    cost.per_record += join.cost.per_record * (rows / fused.read.records);
+    cost.udf_per_record += join.cost.udf_per_record * (rows / fused.read.records);
   }
   cost.per_shuffle_written_byte = join.cost.per_shuffle_written_byte;
   cost.per_output_byte = join.cost.per_output_byte;
   cost.per_output_file = join.cost.per_output_file;
   cost.warmup = std::max(cost.warmup, join.cost.warmup);
-  fused.id = join.id;
+  fused.role = join.role;
   fused.job = join.job;
-  fused.after.push_back(build.id);
   fused.after.insert(fused.after.end(), join.after.begin(), join.after.end());
-  std::erase(fused.after, streamed);
   fused.operators.emplace_back("BroadcastHashJoin");
-  fused.shuffle_written = join.shuffle_written;
-  fused.shuffle_row_bytes = join.shuffle_row_bytes;
+  fused.shuffle_written = join.shuffle_written * share;
+  fused.shuffle_row_bytes = join.shuffle_row_bytes * share;
   fused.combine_keys = join.combine_keys;
   fused.sink = join.sink;
+  if (fused.sink) fused.sink->volume = fused.sink->volume * share;
   if (join.coalesce) fused.coalesce = join.coalesce;
   fused.limits.insert(fused.limits.end(), join.limits.begin(), join.limits.end());
-  fused.memory.cached += join.memory.cached;
-  fused.memory.result += join.memory.result;
-  fused.memory.broadcast += join.memory.broadcast;
-  const StepId joined = join.id;
-  join = std::move(fused);
-  // Steps between the two only waited for the streamed side by the order of events.
-  for (std::size_t i = 0; i < position; ++i) std::erase(action.steps[i].after, streamed);
-  std::erase_if(action.steps, [&](const Step& step) { return step.id == streamed; });
-  replace_references(workload, streamed, joined);
+  fused.memory.cached += join.memory.cached * share;
+  fused.memory.result += join.memory.result * share;
+  fused.memory.broadcast += join.memory.broadcast * share;
+  return fused;
 }
 
-/// The step is cut in two at the join, and both sides are shuffled. A log has no size for rows that were
-/// never shuffled: assumed to be what each side read.
-void shuffle(Action& action, std::size_t position, std::size_t join_index, StepId new_id) {
-  Step& join = action.steps[position];
-  Step& build = *find_step(action.steps, join.broadcast_joins[join_index].build);
-  join.broadcast_joins.erase(join.broadcast_joins.begin() + static_cast<std::ptrdiff_t>(join_index));
-  build.role = Role::work;
-  build.memory.broadcast = {};
-  build.shuffle_written = build.read;
+/// Copies a Workload's actions, with their joins chosen anew.
+class Rewriter {
+ public:
+  explicit Rewriter(const Workload& workload) {
+    for (const Action& action : workload.actions) {
+      for (const Step& step : action.steps)
+        next_id_ = std::max(next_id_, static_cast<std::uint32_t>(step.id) + 1);
+    }
+  }
 
-  Step streamed = join;
-  streamed.id = new_id;
-  streamed.recorded_stage.reset();
-  std::erase(streamed.after, build.id);
-  streamed.shuffle_written = streamed.read;
-  streamed.shuffle_row_bytes = {};
-  streamed.combine_keys.reset();
-  streamed.sink.reset();
-  streamed.coalesce.reset();
-  streamed.memory = {};
-  streamed.role = Role::work;
+  std::vector<Step> rewrite(const Action& action, const JoinChooser& chooser,
+                            std::vector<std::string>& changes) {
+    steps_.clear();
+    std::unordered_set<StepId> fused_away;
+    for (const Step& original : action.steps) {
+      Step step = original;
+      follow_splits(step);
+      const auto side = chooser.side_to_broadcast(original);
+      if (chooser.changes(original) && step.role != Role::sampling) {
+        changes.push_back(fmt::format("The join in \"{}\" is {} at this size and threshold.", step.name,
+                                      side ? "a broadcast" : "shuffled"));
+      }
+      if (side) {
+        broadcast(step, *side, fused_away);
+        continue;
+      }
+      for (const BroadcastJoin& join : original.broadcast_joins) {
+        if (chooser.is_too_large(join)) shuffle(step, join.build);
+      }
+      steps_.push_back(std::move(step));
+    }
+    std::erase_if(steps_, [&](const Step& step) { return fused_away.contains(step.id); });
+    gone_.merge(fused_away);
+    // Others waited for those only by the order of events.
+    for (Step& step : steps_) std::erase_if(step.after, [&](StepId id) { return gone_.contains(id); });
+    return std::move(steps_);
+  }
 
-  join.partitioning = ShuffleRead{.sides = {{.writers = {streamed.id}}, {.writers = {build.id}}}};
-  join.read = {streamed.read.bytes + build.read.bytes, streamed.read.records + build.read.records};
-  join.cost.per_read_byte = join.cost.per_shuffle_written_byte;
-  join.cost.per_record = join.cost.udf_per_record = {};
-  join.operators.emplace_back("SortMergeJoin");
-  join.after.clear();
-  join.driver_before = {};
-  join.broadcast_joins.clear();
-  join.samples.clear();
-  join.combine_keys.reset();
-  join.rule_fits = true;
-  action.steps.insert(action.steps.begin() + static_cast<std::ptrdiff_t>(position), std::move(streamed));
-}
+ private:
+  /// A join over a union became one step for each of the union's branches.
+  void follow_splits(Step& step) const {
+    const auto extend = [&](std::vector<StepId>& ids) {
+      for (const StepId id : std::vector(ids)) {
+        if (const auto more = siblings_.find(id); more != siblings_.end())
+          ids.insert(ids.end(), more->second.begin(), more->second.end());
+      }
+    };
+    extend(step.after);
+    if (auto* read = std::get_if<ShuffleRead>(&step.partitioning)) {
+      for (ShuffleSide& side : read->sides) extend(side.writers);
+    }
+  }
+
+  /// The join's work moves into the tasks that read its streamed side, and neither side is shuffled.
+  void broadcast(const Step& join, std::size_t build_side, std::unordered_set<StepId>& fused_away) {
+    const auto& sides = std::get<ShuffleRead>(join.partitioning).sides;
+    for (const StepId id : sides[build_side].writers) {
+      Step& build = *find_step(steps_, id);
+      build.role = Role::broadcast;
+      build.memory.broadcast =
+          std::max({build.memory.broadcast, build.shuffle_row_bytes, build.shuffle_written.bytes});
+      build.shuffle_written = {};
+    }
+    const std::vector<StepId>& streamed = sides[1 - build_side].writers;
+    double bytes = 0;
+    for (const StepId id : streamed) bytes += find_step(steps_, id)->shuffle_written.bytes.real() + 1;
+    for (const StepId id : streamed) {
+      const Step& writer = *find_step(steps_, id);
+      Step fused = fuse(writer, join, (writer.shuffle_written.bytes.real() + 1) / bytes);
+      fused.id = id == streamed.front() ? join.id : siblings_[join.id].emplace_back(StepId{next_id_++});
+      fused.after.insert(fused.after.end(), sides[build_side].writers.begin(),
+                         sides[build_side].writers.end());
+      steps_.push_back(std::move(fused));
+      fused_away.insert(id);
+    }
+  }
+
+  /// The step is cut in two at the join, and both sides are shuffled. A log has no size for rows that
+  /// were never shuffled: assumed to be what each side read.
+  void shuffle(Step& join, StepId build_id) {
+    Step& build = *find_step(steps_, build_id);
+    build.role = Role::work;
+    build.memory.broadcast = {};
+    build.shuffle_written = build.read;
+
+    Step streamed = join;
+    streamed.id = StepId{next_id_++};
+    streamed.role = Role::work;
+    streamed.recorded_stage.reset();
+    std::erase(streamed.after, build_id);
+    streamed.shuffle_written = streamed.read;
+    streamed.shuffle_row_bytes = {};
+    streamed.combine_keys.reset();
+    streamed.sink.reset();
+    streamed.coalesce.reset();
+    streamed.memory = {};
+
+    join.partitioning = ShuffleRead{.sides = {{.writers = {streamed.id}}, {.writers = {build_id}}}};
+    join.read = {streamed.read.bytes + build.read.bytes, streamed.read.records + build.read.records};
+    join.cost.per_read_byte = join.cost.per_shuffle_written_byte;
+    join.cost.per_record = join.cost.udf_per_record = {};
+    join.operators.emplace_back("SortMergeJoin");
+    join.after.clear();
+    join.driver_before = {};
+    join.samples.clear();
+    join.combine_keys.reset();
+    join.rule_fits = true;
+    steps_.push_back(std::move(streamed));
+  }
+
+  std::uint32_t next_id_ = 0;
+  std::vector<Step> steps_;
+  std::unordered_map<StepId, std::vector<StepId>> siblings_;
+  std::unordered_set<StepId> gone_;
+};
 
 }  // namespace
 
 std::optional<Rejoined> choose_joins(const Workload& workload, const std::vector<Settings>& settings,
                                      const std::vector<double>& source_scales) {
-  std::optional<Rejoined> result;
-  std::uint32_t next_id = 0;
-  for (const Action& action : workload.actions) {
-    for (const Step& step : action.steps)
-      next_id = std::max(next_id, static_cast<std::uint32_t>(step.id) + 1);
+  bool any_change = false;
+  for (std::size_t a = 0; a < workload.actions.size() && !any_change; ++a) {
+    const Action& action = workload.actions[a];
+    const JoinChooser chooser(action, settings[a], source_scales);
+    any_change = std::any_of(action.steps.begin(), action.steps.end(),
+                             [&](const Step& step) { return chooser.changes(step); });
   }
+  if (!any_change) return std::nullopt;
+
+  Rejoined result{workload};
+  Rewriter rewriter(workload);
   for (std::size_t a = 0; a < workload.actions.size(); ++a) {
-    const JoinChooser chooser(settings[a], source_scales);
-    for (std::size_t s = 0;;) {
-      const Action& action = (result ? result->workload : workload).actions[a];
-      if (s == action.steps.size()) break;
-      const auto side = chooser.side_to_broadcast(action, action.steps[s]);
-      const auto join = side ? std::nullopt : chooser.join_to_shuffle(action, action.steps[s]);
-      if (!side && !join) {
-        ++s;
-        continue;
-      }
-      const std::string change = fmt::format("The join in \"{}\" is {} at this size and threshold.",
-                                             action.steps[s].name, side ? "a broadcast" : "shuffled");
-      if (!result) result = Rejoined{workload};
-      result->changes.push_back(change);
-      if (side) {
-        broadcast(result->workload, result->workload.actions[a], s, *side);
-        --s;
-      } else {
-        shuffle(result->workload.actions[a], s, *join, StepId{next_id++});
-      }
-    }
+    const Action& action = workload.actions[a];
+    result.workload.actions[a].steps =
+        rewriter.rewrite(action, JoinChooser(action, settings[a], source_scales), result.changes);
   }
+  // A loop repeats its joins.
+  std::sort(result.changes.begin(), result.changes.end());
+  result.changes.erase(std::unique(result.changes.begin(), result.changes.end()), result.changes.end());
   return result;
 }
 

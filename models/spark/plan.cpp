@@ -6,6 +6,7 @@
 #include <map>
 
 #include "models/base/error.h"
+#include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/spark/growth.h"
 #include "models/spark/join_strategy.h"
@@ -24,18 +25,26 @@ void sort_unique(std::vector<sim::StageIndex>& stages) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Workload& workload, const std::vector<double>& scales, const Crowd& crowd, Plan& plan)
+  GraphBuilder(const Workload& workload, const std::vector<double>& scales, const Crowd& crowd,
+               bool is_recorded_run, Plan& plan)
       : workload_(workload),
         scales_(scales),
         crowd_(crowd),
+        is_recorded_run_(is_recorded_run),
         plan_(plan),
-        planner_(workload.sources, scales) {}
+        planner_(workload.sources, scales) {
+    std::size_t stages = 1;
+    for (const Action& action : workload.actions) stages += 3 + action.steps.size();
+    plan.stages.reserve(stages);
+    plan.graph.stages.reserve(stages);
+  }
 
   void add_action(const Action& action, const Settings& settings) {
     action_ = static_cast<std::uint32_t>(action_ends_.size());
     std::vector<sim::StageIndex> before;
     for (const std::uint32_t earlier : action.after) before.push_back(action_ends_.at(earlier));
     sim::StageIndex start = add_driver(StageKind::driver_work, std::move(before), action.driver_before);
+    plan_.graph.stages[start].after_count = action.after_count;
     if (action.planning > Duration::zero())
       start = add_driver(StageKind::planning, {start}, planning_time(action));
     if (action.external_wait > Duration::zero())
@@ -44,12 +53,22 @@ class GraphBuilder {
     std::vector<sim::StageIndex> all{start};
     std::map<std::uint32_t, std::uint32_t> jobs;
     Seconds commit{};
+    bool sampled_anew = false;
     for (const Step& step : action.steps) {
+      if (step.role == Role::resampling && sampled_anew) {
+        stage_of_[step.id] = all.back();
+        continue;
+      }
+      const sim::TaskIndex first_task = next_task();
       sim::Stage& stage = add_step(step, start, settings);
       stage.job = jobs.try_emplace(step.job, job_count_ + jobs.size()).first->second;
       stage.pool = pool_of(action);
+      if (step.role == Role::sampling) {
+        sampled_anew = !plan_.stages.back().recorded_tasks;
+        if (sampled_anew) add_resampling(step);
+      }
       all.push_back(stage_of_.at(step.id));
-      for (std::size_t i = stage.first_task; step.sink && i < plan_.sizes.size(); ++i) {
+      for (std::size_t i = first_task; step.sink && i < plan_.sizes.size(); ++i) {
         commit += step.sink->commit_per_file * plan_.sizes[i].output_files;
       }
     }
@@ -65,6 +84,12 @@ class GraphBuilder {
     // them (ContextCleaner), which a batch job rarely lives to see.
     for (const sim::StageIndex holder : holders_) plan_.graph.stages[holder].output_needed_until = end;
     if (pools_.size() > 1) plan_.graph.pools.resize(pools_.size());
+    if (failed_time_ > Duration::zero()) {
+      plan_.assumptions.push_back(
+          fmt::format("This includes the {} of task time that the recorded run lost to failed attempts. "
+                      "Other configurations leave it out.",
+                      format_duration(failed_time_)));
+    }
   }
 
  private:
@@ -100,12 +125,44 @@ class GraphBuilder {
       holders_.push_back(stage.after.back());
     }
     append_task_times(step, tasks, crowd_, plan_.graph.durations);
+    if (is_recorded_run_ && tasks.recorded) add_failures(step, stage);
     plan_.sizes.insert(plan_.sizes.end(), tasks.sizes.begin(), tasks.sizes.end());
     const sim::StageIndex index = add(std::move(stage), {StageKind::tasks, action_, &step, tasks.growth});
     plan_.stages.back().recorded_tasks = tasks.recorded;
     if (step.memory.cached > Bytes(0)) holders_.push_back(index);
     stage_of_[step.id] = index;
     return plan_.graph.stages.back();
+  }
+
+  /// A partition with over three times the mean number of rows is sampled again, in a job of its own
+  /// (RangePartitioner.rangeBounds).
+  void add_resampling(const Step& step) {
+    constexpr double imbalanced = 3.03;  // The sample's size is rounded up.
+    const sim::StageIndex sampled = stage_of_.at(step.id);
+    const sim::Stage first = plan_.graph.stages[sampled];
+    double rows = 0;
+    for (sim::TaskIndex t = first.first_task; t < next_task(); ++t) rows += plan_.sizes[t].records;
+    sim::Stage again = first;
+    again.first_task = next_task();
+    for (sim::TaskIndex t = first.first_task; t < again.first_task; ++t) {
+      if (plan_.sizes[t].records <= imbalanced * rows / first.task_count) continue;
+      plan_.sizes.push_back(plan_.sizes[t]);
+      plan_.graph.durations.push_back(plan_.graph.durations[t]);
+    }
+    again.task_count = next_task() - again.first_task;
+    if (again.task_count == 0) return;
+    again.after.push_back(sampled);
+    const PlannedStage planned = plan_.stages[sampled];
+    stage_of_[step.id] = add(std::move(again), planned);
+  }
+
+  /// Failures belong to the recorded run, and no other.
+  void add_failures(const Step& step, const sim::Stage& stage) {
+    for (const FailedAttempts& failed : step.failures) {
+      if (failed.task >= stage.task_count) continue;
+      plan_.graph.durations[stage.first_task + failed.task] += failed.time;
+      failed_time_ += failed.time;
+    }
   }
 
   Duration planning_time(const Action& action) const {
@@ -131,6 +188,8 @@ class GraphBuilder {
   const Workload& workload_;
   const std::vector<double>& scales_;
   Crowd crowd_;
+  bool is_recorded_run_;
+  Duration failed_time_{};
   Plan& plan_;
   StepPlanner planner_;
   std::optional<std::uint32_t> action_;
@@ -194,8 +253,12 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
 
   const auto executors = static_cast<double>(hardware.executors);
   const int recorded_workers = workload.baseline.config.workers.value_or(hardware.executors + 1);
+  const bool is_recorded_run = recorded_workers == hardware.executors + 1 &&
+                               workload.baseline.executor_cores == hardware.cores && config.conf.empty() &&
+                               config.data_scale.value_or(1) == 1;
   GraphBuilder builder(planned, scales,
-                       {executors * plan.slots_per_executor, executors, recorded_workers - 1.0}, plan);
+                       {executors * plan.slots_per_executor, executors, recorded_workers - 1.0},
+                       is_recorded_run, plan);
   for (std::size_t a = 0; a < planned.actions.size(); ++a)
     builder.add_action(planned.actions[a], settings[a]);
   builder.finish();

@@ -105,6 +105,7 @@ class Placer {
       sim::Executor& placed = cluster_.executors.emplace_back(executor(recorded.arrived, recorded.cores));
       placed.leaves = recorded.left;
       placed.drains = !recorded.lost;
+      placed.silent_for = recorded.silent_for;
     }
     // A simulation that runs a little late must not find the cluster gone.
     const auto leaving = [](const sim::Executor& placed) { return placed.leaves.value_or(Time::max()); };

@@ -9,12 +9,12 @@ namespace {
 using workload::Evidence;
 
 // All assumptions. docs/accuracy.md has how often the ranges that they give hold real runs.
-constexpr double between_like_runs = 0.025;
-constexpr double for_each_slot_ratio = 0.045;  // Times |ln ratio|, like the next three.
+constexpr double between_like_runs = 0.03;
+constexpr double for_each_slot_ratio = 0.06;  // Times |ln ratio|, like the next three.
 constexpr double for_each_data_ratio = 0.09;
 constexpr double for_each_task_ratio = 0.07;
-constexpr double fetch_wait_exponent = 0.45;
-constexpr double fetch_wait_noise = 0.35;
+constexpr double fetch_wait_exponent = 0.3;
+constexpr double fetch_wait_noise = 0.45;
 constexpr double new_tasks = 0.06;
 constexpr double no_rule = 0.15;
 constexpr double new_join = 0.15;

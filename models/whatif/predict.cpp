@@ -40,9 +40,10 @@ std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& 
   for (std::size_t s = 0; s < plan.stages.size(); ++s) {
     const workload::Step* step = plan.stages[s].step;
     if (step == nullptr) continue;
-    if (previous == nullptr || !step->recorded_stage || step->recorded_stage != previous->recorded_stage) {
+    if (previous == nullptr || previous == step || !step->recorded_stage ||
+        step->recorded_stage != previous->recorded_stage) {
       stages.push_back({.id = step->recorded_stage.value_or(static_cast<int>(step->id)),
-                        .name = step->name,
+                        .name = previous == step ? "sample again" : step->name,
                         .start = run.stages[s].first_launch});
     }
     previous = step;
@@ -56,6 +57,18 @@ std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& 
       stage.task_time += plan.graph.durations[simulated.first_task + t];
   }
   return stages;
+}
+
+/// A thread pool's item waited only for those that had ended when it was released.
+void keep_edges_taken(const sim::Run& run, sim::TaskGraph& graph) {
+  for (sim::Stage& stage : graph.stages) {
+    if (!stage.after_count) continue;
+    std::stable_sort(stage.after.begin(), stage.after.end(), [&](sim::StageIndex a, sim::StageIndex b) {
+      return run.stages[a].end < run.stages[b].end;
+    });
+    stage.after.resize(std::min<std::size_t>(stage.after.size(), *stage.after_count));
+    stage.after_count.reset();
+  }
 }
 
 sim::Run run_to_end(const sim::TaskGraph& graph, const sim::Cluster& cluster, bool keep_timeline) {
@@ -104,6 +117,7 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
         draw_range(workload, plan, deployment, doubt_of(workload, config, cluster, plan), prediction, seed);
   }
   if (options.detail) {
+    keep_edges_taken(run, plan.graph);
     prediction.detail = std::make_shared<const Detail>(
         Detail{std::move(plan), std::move(deployment.cluster), std::move(run)});
   }

@@ -41,7 +41,9 @@ inline Words words(Of<Splitting>) { return {"packed", "fixed_splits", "grouped"}
 inline Words words(Of<Count>) { return {"pinned", "shuffle_partitions", "default_parallelism"}; }
 inline Words words(Of<Partitioning>) { return {"task_count", "file_scan", "shuffle_read", "cache_read"}; }
 inline Words words(Of<SinkKind>) { return {"files", "iceberg", "jdbc", "redshift", "dynamodb"}; }
-inline Words words(Of<Role>) { return {"work", "listing", "schema_inference", "sampling", "broadcast"}; }
+inline Words words(Of<Role>) {
+  return {"work", "listing", "schema_inference", "sampling", "broadcast", "resampling"};
+}
 inline Words words(Of<Capacity>) { return {capacity_names.begin(), capacity_names.end()}; }
 inline Words words(Of<NeededBy>) { return {"one_process", "every_slot", "whole_cluster"}; }
 inline Words words(Of<Evidence>) {
@@ -73,6 +75,7 @@ constexpr void fields(Of<RecordedExecutor>, auto&& field) {
   field("left", &RecordedExecutor::left);
   field("cores", &RecordedExecutor::cores, Bounds{0, 10'000});
   field("lost", &RecordedExecutor::lost);
+  field("silent_for", &RecordedExecutor::silent_for);
 }
 
 constexpr void fields(Of<Baseline>, auto&& field) {
@@ -208,6 +211,11 @@ constexpr void fields(Of<TaskSample>, auto&& field) {
   field("factor", &TaskSample::factor, ratio);
 }
 
+constexpr void fields(Of<FailedAttempts>, auto&& field) {
+  field("task", &FailedAttempts::task);
+  field("time", &FailedAttempts::time);
+}
+
 constexpr void fields(Of<RecordedLayout>, auto&& field) {
   field("tasks", &RecordedLayout::tasks);
   field("largest_share", &RecordedLayout::largest_share, ratio);
@@ -242,6 +250,7 @@ constexpr void fields(Of<Step>, auto&& field) {
   field("limits", &Step::limits);
   field("cost", &Step::cost);
   field("memory", &Step::memory);
+  field("failures", &Step::failures);
   field("concurrency", &Step::concurrency, ratio);
   field("samples", &Step::samples);
 }
@@ -249,6 +258,7 @@ constexpr void fields(Of<Step>, auto&& field) {
 constexpr void fields(Of<Action>, auto&& field) {
   field("name", &Action::name);
   field("after", &Action::after);
+  field("after_count", &Action::after_count);
   field("driver_before", &Action::driver_before);
   field("planning", &Action::planning);
   field("planning_growth", &Action::planning_growth, share);

@@ -51,6 +51,12 @@ struct TaskSample {
   float factor = 1;  ///< Its time over the cost model's.
 };
 
+/// What a recorded task's failed attempts took before it succeeded. It is not the job's own work.
+struct FailedAttempts {
+  std::uint32_t task = 0;
+  Duration time{};
+};
+
 enum class SinkKind : std::uint8_t { files, iceberg, jdbc, redshift, dynamodb };
 
 struct Sink {
@@ -73,7 +79,14 @@ struct Limit {
 };
 
 /// What a step is for, where that changes how it is planned or explained.
-enum class Role : std::uint8_t { work, listing, schema_inference, sampling, broadcast };
+enum class Role : std::uint8_t {
+  work,
+  listing,
+  schema_inference,
+  sampling,  ///< For a range partitioner.
+  broadcast,
+  resampling,  ///< Of the sampling step's largest tasks, as it was recorded.
+};
 
 /// What a step's rule gives on the recorded cluster. While it gives the same, the samples are the tasks.
 struct RecordedLayout {
@@ -122,17 +135,20 @@ struct Step {
   TaskCost cost;
   MemoryDemand memory;
   std::vector<TaskSample> samples;  ///< In task order. Written steps may have none.
-  double concurrency = 0;           ///< Tasks that ran at once in the recorded run.
+  std::vector<FailedAttempts> failures;
+  double concurrency = 0;  ///< Tasks that ran at once in the recorded run.
 };
 
 /// A SQL execution or an RDD job: what the script waits for. With no steps it is driver work.
 struct Action {
   std::string name;
   std::vector<std::uint32_t> after;  ///< Positions of earlier actions that must end first.
-  Duration driver_before{};          ///< The script's own work since those ended.
-  Duration planning{};               ///< Listing, catalog calls and optimising, before the first step.
-  double planning_growth = 0;        ///< The share of `planning` that grows with the number of files.
-  Duration external_wait{};          ///< On another service, such as a DynamoDB export.
+  /// Set for a thread pool's item, which starts as soon as this many of `after` have ended.
+  std::optional<std::uint32_t> after_count;
+  Duration driver_before{};    ///< The script's own work since those ended.
+  Duration planning{};         ///< Listing, catalog calls and optimising, before the first step.
+  double planning_growth = 0;  ///< The share of `planning` that grows with the number of files.
+  Duration external_wait{};    ///< On another service, such as a DynamoDB export.
   std::vector<Step> steps;
   Duration driver_after{};  ///< Besides Sink::commit_per_file.
   Properties settings;      ///< Spark settings that the script had pinned by then.
@@ -143,7 +159,8 @@ struct RecordedExecutor {
   Time arrived{};
   std::optional<Time> left;
   int cores = 0;
-  bool lost = false;  ///< It died or was reclaimed, rather than released.
+  bool lost = false;      ///< It died or was reclaimed, rather than released.
+  Duration silent_for{};  ///< How long it had been dead when the driver missed it.
 };
 
 /// The cluster that the job ran on, or that a scenario names.
