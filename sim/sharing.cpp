@@ -12,6 +12,8 @@ namespace {
 constexpr double unlimited = std::numeric_limits<double>::infinity();
 /// About 3,000 years, which leaves Time room to add to it.
 constexpr double last_microsecond = 1e17;
+constexpr std::size_t crowd = 50;
+constexpr double crowd_tolerance = 1.0 / crowd;
 
 }  // namespace
 
@@ -38,8 +40,7 @@ void Sharing::start(const Start& start, Time now) {
   flow.remaining = shortest * start.part;
   flow.since = now;
   flow.speed = 1;
-  schedule_finish(start.attempt);
-  if (shortest == 0) return;
+  if (shortest == 0) return schedule_finish(start.attempt);
 
   for (const Demand& demand : stage.demands) {
     join(start.attempt, link_of(demand.resource, start.executor), time_alone(demand) / shortest);
@@ -48,6 +49,15 @@ void Sharing::start(const Start& start, Time now) {
     join(start.attempt, link_of(graph_.resources.size(), start.executor),
          stage.cpu_share * own_time / shortest / start.contended_vcpus);
   }
+  for (const Use& use : flow.uses) {
+    const std::optional<double>& level = links_[use.link].level;
+    if (level) flow.speed = std::min(flow.speed, *level / flow.largest_share);
+  }
+  for (const Use& use : flow.uses) {
+    links_[use.link].usage += use.share * flow.speed;
+    note_change(use.link);
+  }
+  schedule_finish(start.attempt);
 }
 
 void Sharing::join(AttemptId attempt, LinkIndex link, double share) {
@@ -59,7 +69,6 @@ void Sharing::join(AttemptId attempt, LinkIndex link, double share) {
   flow.uses.push_back({link, static_cast<std::uint32_t>(members.size() - 1), share});
   flow.largest_share = std::max(flow.largest_share, share);
   links_[link].load += share;
-  touch(link);
 }
 
 void Sharing::stop(AttemptId attempt) {
@@ -70,9 +79,17 @@ void Sharing::stop(AttemptId attempt) {
     flows_[moved.attempt].uses[moved.use].seat = use.seat;
     link.members.pop_back();
     link.load = link.members.empty() ? 0 : link.load - use.share;
-    touch(use.link);
+    link.usage = link.members.empty() ? 0 : link.usage - use.share * flows_[attempt].speed;
+    note_change(use.link);
   }
   flows_[attempt].uses.clear();
+}
+
+void Sharing::note_change(LinkIndex index) {
+  const Link& link = links_[index];
+  const bool near_enough =
+      link.usage < 1 + crowd_tolerance && (!link.level || link.usage > 1 - crowd_tolerance);
+  if (link.members.size() <= crowd || !near_enough) touch(index);
 }
 
 /// A link with room for all its members, before and after, changes nobody's speed.
@@ -124,6 +141,7 @@ void Sharing::settle_speeds() {
   for (const LinkIndex index : touched_) {
     Link& link = links_[index];
     link.touched = false;
+    link.level.reset();
     link.was_overloaded = link.overloaded();
     if (link.was_overloaded) bottlenecks_.emplace(0, index);
   }
@@ -138,6 +156,7 @@ void Sharing::settle_speeds() {
       bottlenecks_.emplace(level, index);
       continue;
     }
+    links_[index].level = level;
     for (const Member& member : links_[index].members) {
       Flow& flow = flows_[member.attempt];
       if (std::exchange(flow.unsettled, false)) flow.next_speed = std::min(1.0, level / flow.largest_share);
@@ -155,6 +174,7 @@ void Sharing::rebalance(Time now) {
     const double done = flow.speed * static_cast<double>((now - flow.since).count());
     flow.remaining = std::max(0.0, flow.remaining - done);
     flow.since = now;
+    for (const Use& use : flow.uses) links_[use.link].usage += use.share * (flow.next_speed - flow.speed);
     flow.speed = flow.next_speed;
     schedule_finish(attempt);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,9 @@ namespace gluesim::sim {
 /// An attempt is a fluid: it draws on all its resources evenly over its life, at one speed of at most 1.
 /// Speeds are max-min fair in each attempt's largest share of any resource. With one resource that is
 /// plain max-min fairness, and processor sharing when nothing else holds the attempts back.
+///
+/// That is exact for up to 50 attempts on a resource. A larger crowd keeps its speeds until the resource is
+/// 2% over or under its rate, or else each start and end would have to visit them all.
 class Sharing {
  public:
   struct Start {
@@ -61,7 +65,9 @@ class Sharing {
   /// One instance of a resource.
   struct Link {
     std::vector<Member> members;
-    double load = 0;  ///< The sum of their shares.
+    double load = 0;              ///< The sum of their shares.
+    double usage = 0;             ///< The same at their present speeds.
+    std::optional<double> level;  ///< The largest share that it lets a member have, if it holds any back.
     bool was_overloaded = false;
     bool touched = false;
 
@@ -70,6 +76,7 @@ class Sharing {
 
   LinkIndex link_of(std::size_t kind, ExecutorIndex executor) const;
   void join(AttemptId attempt, LinkIndex link, double share);
+  void note_change(LinkIndex link);
   void touch(LinkIndex link);
   void gather_affected();
   double fill_level(const Link& link) const;

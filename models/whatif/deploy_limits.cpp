@@ -142,8 +142,11 @@ class LimitAdder {
     if (const auto* scan = std::get_if<workload::FileScan>(&step_->partitioning)) {
       const workload::Source& source = site_.workload.sources.at(static_cast<std::size_t>(scan->source));
       const auto prefixes = static_cast<double>(std::max<std::int64_t>(1, source.partitions));
-      add_common(s3_reads_, &source, {s3_reads_.capacity * prefixes}, at_once, proven,
-                 [](const TaskSize& size) { return size.files; });
+      // A scan that no plan describes may lie under any number of prefixes.
+      if (!source.format.empty() || s3_reads_.chosen) {
+        add_common(s3_reads_, &source, {s3_reads_.capacity * prefixes}, at_once, proven,
+                   [](const TaskSize& size) { return size.files; });
+      }
     }
     if (step_->sink) {
       add_common(s3_writes_, &step_->sink, {s3_writes_.capacity}, at_once, proven,

@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <numeric>
+
 #include "tests/sim/graphs.h"
 
 namespace gluesim::sim {
@@ -276,6 +278,19 @@ TaskGraph drawing(const std::vector<Duration>& tasks, Resource resource, const s
 TEST(Sharing, MatchesProcessorSharing) {
   // The k-th smallest of n ends at (the sum of the smaller + (n - k + 1) * its own) / capacity.
   EXPECT_EQ(finishes(drawing(equal(4, 0s), {10}, {10, 20, 40, 80}), cluster_of(2, 2)), (Times{4, 7, 11, 15}));
+}
+
+TEST(Sharing, ACrowdIsWithinTwoPercentOfProcessorSharing) {
+  std::vector<double> units(2000);
+  std::iota(units.begin(), units.end(), 1);
+  const Times ends = finishes(drawing(equal(2000, 0s), {1000}, units), cluster_of(100, 20));
+  for (int k = 1; k <= 2000; ++k) {
+    EXPECT_NEAR(ends[k - 1] / ((k * (k - 1) / 2.0 + (2001 - k) * k) / 1000), 1, 0.02);
+  }
+  Cluster gradual = cluster_of(100, 4);
+  gradual.launch_interval = 1ms;
+  gradual.slot_delay = 10ms;
+  EXPECT_NEAR(to_seconds(simulate(drawing(equal(2000, 1s), {1000}, units), gradual).end) / 2001, 1, 0.02);
 }
 
 TEST(Sharing, ALateTaskSlowsThoseThatAreRunning) {
