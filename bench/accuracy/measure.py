@@ -32,7 +32,9 @@ class Case:
 
     def target_log(self) -> Path:
         """The log of the run that a resize case predicts."""
-        kind, workers = re.findall(r"--worker-type (\S+) --workers (\d+)", self.flags)[0]
+        kind, workers = re.findall(r"--worker-type (\S+) --workers (\d+)", self.flags)[
+            0
+        ]
         variant = "-cpus2" if "spark.task.cpus=2" in self.flags else ""
         return self.logs[0].with_name(f"{kind}x{workers}{variant}.zstd")
 
@@ -81,8 +83,12 @@ def suite_figures(results: list[Result]) -> dict[str, float]:
         "mean": statistics.mean(errors),
         "p90": errors[round(0.9 * (len(errors) - 1))],
         "worst": errors[-1],
-        "in_range": statistics.mean(r.interval[0] <= r.case.truth <= r.interval[1] for r in results),
-        "half_width": statistics.median((r.interval[1] - r.interval[0]) / 2 / r.case.truth for r in results),
+        "in_range": statistics.mean(
+            r.interval[0] <= r.case.truth <= r.interval[1] for r in results
+        ),
+        "half_width": statistics.median(
+            (r.interval[1] - r.interval[0]) / 2 / r.case.truth for r in results
+        ),
     }
 
 
@@ -97,7 +103,9 @@ def tasks_by_stage(answer: dict[str, Any]) -> dict[tuple[str, int], int]:
     return tasks
 
 
-def task_counts_right(resized: list[Result], replays: dict[Path, dict[str, Any]]) -> float:
+def task_counts_right(
+    resized: list[Result], replays: dict[Path, dict[str, Any]]
+) -> float:
     """The share of stages within one task, or a tenth, of what Spark ran."""
     right = []
     for result in resized:
@@ -120,42 +128,75 @@ def picks_right(resized: list[Result], replays: list[Result]) -> float:
 
     def dpu(result: Result) -> int:
         config = result.answer["config"]
-        return int(config["workers"]) * int(re.findall(r"\d+", config["worker_type"])[0])
+        return int(config["workers"]) * int(
+            re.findall(r"\d+", config["worker_type"])[0]
+        )
 
     right = []
     for choices in options.values():
         truths = sorted(choice.case.truth for choice in choices)
-        for deadline in [float("inf"), *((low + high) / 2 for low, high in pairwise(truths))]:
-            allowed = [choice for choice in choices if choice.answer["spark_seconds"] <= deadline]
+        for deadline in [
+            float("inf"),
+            *((low + high) / 2 for low, high in pairwise(truths)),
+        ]:
+            allowed = [
+                choice
+                for choice in choices
+                if choice.answer["spark_seconds"] <= deadline
+            ]
             if not allowed:
                 right.append(False)
                 continue
-            pick = min(allowed, key=lambda choice: dpu(choice) * choice.answer["spark_seconds"])
-            cheapest = min(dpu(choice) * choice.case.truth for choice in choices if choice.case.truth <= deadline)
+            pick = min(
+                allowed, key=lambda choice: dpu(choice) * choice.answer["spark_seconds"]
+            )
+            cheapest = min(
+                dpu(choice) * choice.case.truth
+                for choice in choices
+                if choice.case.truth <= deadline
+            )
             in_time = pick.case.truth <= deadline * TOLERANCE
-            right.append(in_time and dpu(pick) * pick.case.truth <= cheapest * TOLERANCE)
+            right.append(
+                in_time and dpu(pick) * pick.case.truth <= cheapest * TOLERANCE
+            )
     return statistics.mean(right)
 
 
 def measure(gluesim: str, cases: list[Case], worst: int) -> dict[str, dict[str, float]]:
     suites: dict[str, list[Result]] = defaultdict(list)
     with ThreadPoolExecutor() as pool:
-        for result in pool.map(lambda case: Result(case, predict(gluesim, case.logs, case.flags)), cases):
+        for result in pool.map(
+            lambda case: Result(case, predict(gluesim, case.logs, case.flags)), cases
+        ):
             suites[result.case.suite].append(result)
         replays = suites["replay"]
-        nudged = list(pool.map(lambda r: predict(gluesim, r.case.logs, "--data-scale 1.001"), replays))
+        nudged = list(
+            pool.map(
+                lambda r: predict(gluesim, r.case.logs, "--data-scale 1.001"), replays
+            )
+        )
     figures = {suite: suite_figures(results) for suite, results in suites.items()}
     figures["planning"] = {
-        "task_counts": task_counts_right(suites["resize"], {r.case.logs[0]: r.answer for r in replays}),
+        "task_counts": task_counts_right(
+            suites["resize"], {r.case.logs[0]: r.answer for r in replays}
+        ),
         "picks": picks_right(suites["resize"], replays),
-        "jump": max(abs(n["spark_seconds"] / r.answer["spark_seconds"] - 1) for n, r in zip(nudged, replays)),
+        "jump": max(
+            abs(n["spark_seconds"] / r.answer["spark_seconds"] - 1)
+            for n, r in zip(nudged, replays)
+        ),
     }
     for suite, values in figures.items():
         results = suites.get(suite, [])
-        print(f"{suite:15}{len(results) or '':>4}", *(f"{name} {value:6.1%} " for name, value in values.items()))
+        print(
+            f"{suite:15}{len(results) or '':>4}",
+            *(f"{name} {value:6.1%} " for name, value in values.items()),
+        )
         for result in sorted(results, key=lambda r: -abs(r.error))[:worst]:
             log = result.case.logs[0]
-            print(f"    {result.error:+7.1%}  {log.parent.name}/{log.stem} {result.case.flags}")
+            print(
+                f"    {result.error:+7.1%}  {log.parent.name}/{log.stem} {result.case.flags}"
+            )
     return figures
 
 
@@ -173,10 +214,19 @@ def broken_limits(figures: dict[str, dict[str, float]]) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("gluesim")
-    parser.add_argument("cases", type=Path, nargs="?", help="other cases, which the limits do not apply to")
-    parser.add_argument("--worst", type=int, default=0, help="list each suite's N worst cases")
+    parser.add_argument(
+        "cases",
+        type=Path,
+        nargs="?",
+        help="other cases, which the limits do not apply to",
+    )
+    parser.add_argument(
+        "--worst", type=int, default=0, help="list each suite's N worst cases"
+    )
     args = parser.parse_args()
-    figures = measure(args.gluesim, read_cases(args.cases or HERE / "cases.tsv"), args.worst)
+    figures = measure(
+        args.gluesim, read_cases(args.cases or HERE / "cases.tsv"), args.worst
+    )
     if not args.cases and (broken := broken_limits(figures)):
         sys.exit("\n".join(broken))
 

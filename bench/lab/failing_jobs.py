@@ -24,9 +24,15 @@ def hot_group(job: Any) -> None:
     """One group gathered with collect_list, which lives on the executor's heap."""
     rows = int(job.spark.conf.get("spark.lab.rows"))
     padding = F.rpad(F.col("id").cast("string"), 200, "x").alias("padding")
-    table = job.spark.range(rows).select((F.col("id") % 1).alias("key"), padding).repartition("key")
+    table = (
+        job.spark.range(rows)
+        .select((F.col("id") % 1).alias("key"), padding)
+        .repartition("key")
+    )
     with contextlib.suppress(Exception):
-        job.write(table.groupBy("key").agg(F.size(F.collect_list("padding")).alias("rows")))
+        job.write(
+            table.groupBy("key").agg(F.size(F.collect_list("padding")).alias("rows"))
+        )
 
 
 def lost_executor(job: Any) -> None:

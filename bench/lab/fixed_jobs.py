@@ -9,7 +9,9 @@ EVENT_SCHEMA = "user long, ts long, kind string, value double, token string"
 
 def gzip_csv_split(job: Any) -> None:
     """The same rows, written upstream as gzip files of one split each."""
-    events = job.spark.read.csv(job.input("events_gz_many"), schema=EVENT_SCHEMA, header=True)
+    events = job.spark.read.csv(
+        job.input("events_gz_many"), schema=EVENT_SCHEMA, header=True
+    )
     job.write(events.groupBy("user", "kind").agg(F.sum("value").alias("value")))
 
 
@@ -26,4 +28,8 @@ def builtin_function(job: Any) -> None:
 
 def given_schema(job: Any) -> None:
     events = job.spark.read.schema(EVENT_SCHEMA).json(job.input("events_json"))
-    job.write(events.where("kind != 'error'").withColumn("hour", F.hour(F.from_unixtime("ts"))))
+    job.write(
+        events.where("kind != 'error'").withColumn(
+            "hour", F.hour(F.from_unixtime("ts"))
+        )
+    )

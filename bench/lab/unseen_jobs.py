@@ -16,7 +16,9 @@ def union_rollup(job: Any) -> None:
     """A union of a splittable CSV and Parquet, then a distinct count, which takes two shuffles."""
     schema = "user long, ts long, kind string, value double, token string"
     visits = job.spark.read.csv(job.input("events_csv"), schema=schema, header=True)
-    buyers = job.table("orders").select("user", F.col("status").cast("string").alias("kind"))
+    buyers = job.table("orders").select(
+        "user", F.col("status").cast("string").alias("kind")
+    )
     both = visits.select("user", "kind").union(buyers)
     job.write(both.groupBy("kind").agg(F.countDistinct("user").alias("users")))
 
@@ -32,9 +34,16 @@ def partitioned_write(job: Any) -> None:
 def rdd_iterations(job: Any) -> None:
     """A cached pair RDD, joined and reduced again in each of two rounds."""
     rows = job.table("orders").select("user", "order_id").rdd
-    links = rows.map(lambda row: (row[0], row[1] % 60_000)).groupByKey().mapValues(list).cache()
+    links = (
+        rows.map(lambda row: (row[0], row[1] % 60_000))
+        .groupByKey()
+        .mapValues(list)
+        .cache()
+    )
     ranks = links.mapValues(lambda _: 1.0)
     for _ in range(2):
-        shares = links.join(ranks).flatMap(lambda kv: [(to, kv[1][1] / len(kv[1][0])) for to in kv[1][0]])
+        shares = links.join(ranks).flatMap(
+            lambda kv: [(to, kv[1][1] / len(kv[1][0])) for to in kv[1][0]]
+        )
         ranks = shares.reduceByKey(add)
     ranks.saveAsTextFile(job.output())

@@ -174,6 +174,9 @@ void ScanRules::packed_scan(const StepEvidence& evidence, Source source, Step& s
   } else {
     recover_packed_files(scan, evidence.settings, source);
   }
+  if (source.splittable && source.files.size() > 1)
+    source.guessed_at_split =
+        spark::max_split_size(source.total_size(), source.file_count(), evidence.settings);
   const SourceId id = add(std::move(source));
   if (!seen) recovered_.insert_or_assign(scan.total, Recovered{scan, split, id});
   step.partitioning = FileScan{id};

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <queue>
+#include <utility>
 
 namespace gluesim::spark {
 namespace {
@@ -106,6 +109,62 @@ Parts packed_parts(const Source& source, const Settings& settings) {
   return pack(pieces, Bytes::nearest(std::ceil(padded / *scan.max_partitions)), scan.open_cost);
 }
 
+/// The most bytes that one slot reads when the parts are handed out in order.
+double busiest_slot(const Parts& parts, std::size_t slots) {
+  std::priority_queue<double, std::vector<double>, std::greater<>> loads;
+  double most = 0;
+  for (const Part& part : parts) {
+    double load = part.bytes;
+    if (loads.size() == slots) {
+      load += loads.top();
+      loads.pop();
+    }
+    loads.push(load);
+    most = std::max(most, load);
+  }
+  return most;
+}
+
+/// The same total in files that each differ a little, by a fixed low-discrepancy sequence.
+Source nudged(Source source, double reach, int variant) {
+  const Bytes total = source.total_size();
+  double place = 0.37 * variant;
+  for (FileGroup& group : source.files) {
+    place = std::fmod(place + std::numbers::phi * (variant + 1) + 0.11, 1.0);
+    group.size = std::max(group.size / 2, group.size + Bytes::nearest(reach * (2 * place - 1)));
+  }
+  const double rest = total / source.total_size();
+  for (FileGroup& group : source.files) group.size = group.size * rest;
+  return source;
+}
+
+/// Packing aims at one task for each core and lands a few over or under, so whether a scan takes a
+/// second wave turns on the exact sizes. Where those are a guess, this is the median of several like it.
+Parts typical_packed_parts(const Source& source, const Settings& settings) {
+  Parts parts = packed_parts(source, settings);
+  const auto slots = static_cast<std::size_t>(std::max(1, settings.default_parallelism / settings.task_cpus));
+  constexpr std::size_t few_waves = 3;
+  if (!source.guessed_at_split || parts.size() > few_waves * slots) return parts;
+  const Bytes split = max_split_size(source.total_size(), source.file_count(), settings);
+  const auto [least, most] =
+      std::minmax_element(source.files.begin(), source.files.end(),
+                          [](const FileGroup& a, const FileGroup& b) { return a.size < b.size; });
+  constexpr double doubt = 0.1;  // Assumed, as a share of the sizes' range.
+  const double reach = doubt * (most->size - least->size).real();
+  if (std::abs(split / *source.guessed_at_split - 1) < 0.01 || reach < 0.01 * split.real()) return parts;
+
+  constexpr int variants = 7;
+  std::vector<std::pair<double, Parts>> outcomes;
+  outcomes.emplace_back(busiest_slot(parts, slots), parts);
+  for (int variant = 1; variant < variants; ++variant) {
+    parts = packed_parts(nudged(source, reach, variant), settings);
+    outcomes.emplace_back(busiest_slot(parts, slots), parts);
+  }
+  std::stable_sort(outcomes.begin(), outcomes.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+  return std::move(outcomes[variants / 2].second);
+}
+
 /// One task for each split (FileInputFormat.getSplits).
 Parts fixed_parts(const Source& source, Bytes split) {
   constexpr double split_slop = 1.1;
@@ -143,7 +202,7 @@ Parts scan_parts(const Source& source, const workload::FileScan& scan, const Set
   const auto given = scan.split_size ? std::optional(std::max(*scan.split_size, Bytes(1))) : std::nullopt;
   switch (scan.splitting) {
     case workload::Splitting::packed:
-      return packed_parts(source, settings);
+      return typical_packed_parts(source, settings);
     case workload::Splitting::fixed_splits:
       return fixed_parts(source, given.value_or(dynamic_frame_split));
     case workload::Splitting::grouped:
@@ -166,6 +225,12 @@ Source scaled(const Source& source, double scale) {
       made += group.count;
     }
     std::erase_if(grown.files, [](const FileGroup& group) { return group.count == 0; });
+    // New files are not copies of the old, so a few groups are taken apart for nudged() to tell apart.
+    constexpr std::int64_t few_files = 256;
+    if (source.guessed_at_split && made <= few_files) {
+      for (const FileGroup& group : std::exchange(grown.files, {}))
+        grown.files.insert(grown.files.end(), group.count, {group.size, 1});
+    }
   }
   if (grown.total_size() > Bytes(0)) {
     const double rest = scale * (source.total_size() / grown.total_size());

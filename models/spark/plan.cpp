@@ -124,11 +124,12 @@ class GraphBuilder {
       stage.after.push_back(stage_of_.at(cache->filled_by));
       holders_.push_back(stage.after.back());
     }
-    append_task_times(step, tasks, crowd_, plan_.graph.durations);
+    const Seconds fetch_wait = append_task_times(step, tasks, crowd_, plan_.graph.durations);
     if (is_recorded_run_ && tasks.recorded) add_failures(step, stage);
     plan_.sizes.insert(plan_.sizes.end(), tasks.sizes.begin(), tasks.sizes.end());
     const sim::StageIndex index = add(std::move(stage), {StageKind::tasks, action_, &step, tasks.growth});
     plan_.stages.back().recorded_tasks = tasks.recorded;
+    plan_.stages.back().fetch_wait = fetch_wait;
     if (step.memory.cached > Bytes(0)) holders_.push_back(index);
     stage_of_[step.id] = index;
     return plan_.graph.stages.back();

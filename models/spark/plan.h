@@ -32,6 +32,7 @@ struct PlannedStage {
   const workload::Step* step = nullptr;
   double growth = 1;            ///< Of the step's input, over the Workload's.
   Bytes spilled;                ///< To disk.
+  Seconds fetch_wait{};         ///< Over all its tasks.
   bool recorded_tasks = false;  ///< Its tasks are the recorded ones, one for one.
 };
 

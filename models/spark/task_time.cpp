@@ -92,8 +92,8 @@ double remote_share(double executors) {
   return 1 - 1 / std::max(2.0, executors);
 }
 
-void append_task_times(const Step& step, const StepTasks& tasks, const Crowd& crowd,
-                       std::vector<Duration>& durations) {
+Seconds append_task_times(const Step& step, const StepTasks& tasks, const Crowd& crowd,
+                          std::vector<Duration>& durations) {
   TaskCost cost = step.cost;
   double slowdown = cost.growth == 0 ? 1 : std::pow(tasks.growth, cost.growth);
   if (step.concurrency > 0) {
@@ -103,6 +103,7 @@ void append_task_times(const Step& step, const StepTasks& tasks, const Crowd& cr
     cost.fetch_wait_per_byte *= std::pow(crowding, cost.fetch_contention) / contention *
                                 remote_share(crowd.executors) / remote_share(crowd.recorded_executors);
   }
+  Seconds fetch_wait{};
   const bool carried = !step.samples.empty() && !tasks.recorded;
   const auto residuals = carried ? std::optional(Residuals(step, tasks)) : std::nullopt;
   for (std::size_t i = 0; i < tasks.sizes.size(); ++i) {
@@ -111,7 +112,9 @@ void append_task_times(const Step& step, const StepTasks& tasks, const Crowd& cr
                           : tasks.recorded ? step.samples[i].factor
                                            : 1;
     durations.push_back(bounded(seconds * factor * slowdown));
+    fetch_wait += cost.fetch_wait_per_byte * (tasks.sizes[i].read * slowdown);
   }
+  return fetch_wait;
 }
 
 }  // namespace gluesim::spark

@@ -17,8 +17,9 @@ struct Crowd {
 };
 
 /// Appends each task's time: the cost model's, with what the samples show that it leaves out.
-void append_task_times(const workload::Step& step, const StepTasks& tasks, const Crowd& crowd,
-                       std::vector<Duration>& durations);
+/// Returns the part of their sum that is fetch wait.
+Seconds append_task_times(const workload::Step& step, const StepTasks& tasks, const Crowd& crowd,
+                          std::vector<Duration>& durations);
 
 /// The share of a shuffle that crosses the network.
 double remote_share(double executors);

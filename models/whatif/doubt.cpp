@@ -14,7 +14,7 @@ constexpr double for_each_slot_ratio = 0.06;  // Times |ln ratio|, like the next
 constexpr double for_each_data_ratio = 0.09;
 constexpr double for_each_task_ratio = 0.07;
 constexpr double fetch_wait_exponent = 0.3;
-constexpr double fetch_wait_noise = 0.45;
+constexpr double fetch_wait_noise = 0.33;
 constexpr double new_tasks = 0.06;
 constexpr double no_rule = 0.15;
 constexpr double new_join = 0.15;
@@ -41,14 +41,13 @@ double of_stage(const spark::Plan& plan, std::size_t s, double slots, double slo
   const spark::PlannedStage& planned = plan.stages[s];
   const sim::Stage& stage = plan.graph.stages[s];
   const workload::Step& step = *planned.step;
-  double read = 0;
+
   double seconds = 1e-9;
   for (sim::TaskIndex t = stage.first_task; t < stage.first_task + stage.task_count; ++t) {
-    read += plan.sizes[t].read;
     seconds += to_seconds(plan.graph.durations[t]);
   }
   const auto tasks = static_cast<double>(stage.task_count);
-  const double fetching = std::min(1.0, step.cost.fetch_wait_per_byte.count() * read / seconds);
+  const double fetching = std::min(1.0, planned.fetch_wait.count() / seconds);
   const double crowding = std::min(slot_distance, distance(std::min(slots, tasks), step.concurrency));
   const double spilling =
       std::min(1.0, step.cost.per_spilled_byte.count() * planned.spilled.real() / seconds);

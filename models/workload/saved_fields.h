@@ -101,6 +101,7 @@ constexpr void fields(Of<Source>, auto&& field) {
   field("name", &Source::name);
   field("kind", &Source::kind);
   field("format", &Source::format);
+  field("guessed_at_split", &Source::guessed_at_split);
   field("splittable", &Source::splittable);
   field("row_group_size", &Source::row_group_size, at_least_one);
   field("partitions", &Source::partitions);

@@ -26,6 +26,8 @@ struct Source {
   SourceKind kind = SourceKind::files;
   std::string format;  ///< Lower case: parquet, json, csv. Empty when unknown.
   std::vector<FileGroup> files;
+  /// Set when the sizes are a guess, made to fit the tasks that a log had at this split size.
+  std::optional<Bytes> guessed_at_split;
   bool splittable = true;
   /// A split reads the row groups whose middle it holds, so some splits read nothing.
   std::optional<Bytes> row_group_size;
