@@ -46,6 +46,11 @@ JsonValue comparison_json(const Sweep& sweep, const whatif::Comparison& comparis
        {"cost_too_close_to_call", difference.cost_too_close}});
 }
 
+std::string trouble(const whatif::Verdict& verdict) {
+  if (verdict.cause.empty()) return "";
+  return (verdict.near_limit ? ". It is close to a limit: " : ": ") + verdict.cause;
+}
+
 /// The parts of the answer for people, in the order that they are printed.
 class Answer {
  public:
@@ -86,9 +91,7 @@ class Answer {
 
   std::string change_from_today(const Prediction& pick) const {
     const Prediction& today = sweep_.today;
-    if (today.verdict.outcome != whatif::Outcome::succeeds)
-      return "Today's configuration fails: " + today.verdict.cause;
-    if (today.verdict.near_limit) return "Today's configuration is close to a limit: " + today.verdict.cause;
+
     if (label(pick, today) == label(today, today)) return "Keep today's configuration";
     const Usd saving = today.bill.cost - pick.bill.cost;
     if (saving == Usd()) return "That costs the same as today";
@@ -105,24 +108,23 @@ class Answer {
     const std::optional<double>& scale = sweep_.today.config.data_scale;
     text += sentence(fmt::format("Today{}: {}",
                                  scale ? fmt::format("'s cluster on {:g} times the data", *scale) : "",
-                                 summary(sweep_.today)));
+                                 summary(sweep_.today) + trouble(sweep_.today.verdict)));
     if (sweep_.recommended) {
       const Prediction& pick = run(*sweep_.recommended);
-      text += sentence(change_from_today(pick));
+      if (sweep_.today.verdict.outcome == whatif::Outcome::succeeds)
+        text += sentence(change_from_today(pick));
       if (sweep_.nearly_as_fast)
         text += sentence("Nearly as fast, for less: " + described(run(*sweep_.nearly_as_fast)));
       if (!chance(pick).empty()) text += sentence("The chance of meeting the deadline is " + chance(pick));
-    } else if (!sweep_.today.verdict.cause.empty()) {
-      text += sentence(change_from_today(sweep_.today));
     }
     if (sweep_.suggested_timeout) {
       text += sentence(fmt::format("Suggested Timeout: {}, twice a slow run",
                                    count_of(*sweep_.suggested_timeout / std::chrono::minutes(1), "minute")));
     }
     if (sweep_.trial) {
-      text += '\n' + sentence(fmt::format(
-                         "One trial run would settle it: {}. {} Give its log to gluesim beside this one. {}",
-                         name(sweep_.trial->candidate), sweep_.trial->reason, trial_warning));
+      text +=
+          '\n' + sentence(fmt::format("One trial run would settle it: {}. {} Give gluesim its log too. {}",
+                                      name(sweep_.trial->candidate), sweep_.trial->reason, trial_warning));
     }
     return text;
   }
@@ -130,7 +132,10 @@ class Answer {
   std::vector<std::string> other_choices() const {
     std::vector<std::string> choices;
     const auto add = [&](const char* title, std::optional<std::size_t> candidate) {
-      if (candidate) choices.push_back(fmt::format("{}: {}.", title, described(run(*candidate))));
+      if (!candidate) return;
+      choices.push_back(fmt::format(
+          "{}: {}.", title,
+          candidate == sweep_.recommended ? "the same, " + name(*candidate) : described(run(*candidate))));
     };
     if (sweep_.today.partial) return choices;
     add("Changing only the worker count", sweep_.same_type);
@@ -142,7 +147,8 @@ class Answer {
           chance(*flex).empty() ? "" : " Its chance of meeting the deadline is " + chance(*flex) + '.'));
     }
     if (sweep_.plateau) {
-      choices.push_back(fmt::format("Past {}, at {}, more workers buy nothing.", name(*sweep_.plateau),
+      choices.push_back(fmt::format("More workers buy nothing once there are {}, at {}.",
+                                    name(*sweep_.plateau),
                                     format_duration(run(*sweep_.plateau).bill.wall_time)));
     }
     return choices;
@@ -241,7 +247,8 @@ class Answer {
     std::map<std::string, Group> groups;
     for (std::size_t i = 0; i < sweep_.candidates.size(); ++i) {
       const std::optional<std::string>& reason = sweep_.candidates[i].ruled_out;
-      if (!reason) continue;
+      // That the run is partial has been said at the top.
+      if (!reason || (run(i).partial && run(i).verdict.cause.empty())) continue;
       Group& group = groups[reason->substr(0, reason->find(':')) + outcome_name(run(i).verdict.outcome)];
       if (group.members.empty())
         group.example = contains(*reason, ":") ? fmt::format("For {}: {}", name(i), *reason) : *reason;

@@ -24,6 +24,7 @@ constexpr std::size_t short_list = 64, very_short_list = 8;
 constexpr std::size_t least_frontier_ranges = 8;
 /// The least change of time or cost that is worth a mention.
 constexpr double noticeable = 0.1;
+constexpr Usd rounding{5e-7};
 
 /// Everything that a sweep names, before it becomes positions in a list.
 struct Picks {
@@ -112,8 +113,9 @@ void draw_useful_ranges(Search& search, const Picks& picks, std::size_t affordab
   search.draw_ranges(wanted);
 }
 
+/// `winning_cost` is that of the recommendation, if there is one.
 std::optional<std::string> why_ruled_out(const Prediction& candidate, const Prediction& today,
-                                         const SweepGoal& goal) {
+                                         const SweepGoal& goal, std::optional<Usd> winning_cost) {
   const Verdict& verdict = candidate.verdict;
   if (!succeeds(candidate)) return "It fails: " + verdict.cause;
   if (verdict.near_limit) return "It is too close to a limit: " + verdict.cause;
@@ -125,7 +127,11 @@ std::optional<std::string> why_ruled_out(const Prediction& candidate, const Pred
   if (goal.deadline && often_misses(candidate, *goal.deadline)) {
     return "It misses the deadline in more than one run of ten.";
   }
-  if (goal.budget && candidate.bill.cost > *goal.budget + Usd{5e-7}) return "It is over the budget.";
+  if (goal.budget && candidate.bill.cost > *goal.budget + rounding) return "It is over the budget.";
+  if (goal.deadline && !candidate.range &&
+      (!winning_cost || candidate.bill.cost + rounding < *winning_cost)) {
+    return "It is too close to the deadline, going by the ranges of its neighbours.";
+  }
   return std::nullopt;
 }
 
@@ -160,9 +166,13 @@ bool is_today(const Prediction& candidate, const Prediction& today) {
 
 std::optional<Trial> trial_without_deadline(const Sweep& result, std::size_t recommended, const Aim& aim) {
   const Prediction& pick = result.candidates[recommended].prediction;
+  // A run would settle nothing between two that cost the same in every draw.
+  const auto undecided = [&](const Difference& by) {
+    return by.cost_too_close && by.cost_range.high - by.cost_range.low > pick.bill.cost * (noticeable / 2);
+  };
   for (const Comparison& comparison : result.comparisons) {
     const Candidate& rival = result.candidates[comparison.candidate];
-    if (!comparison.difference.cost_too_close || rival.ruled_out) continue;
+    if (!undecided(comparison.difference) || rival.ruled_out) continue;
     // A run teaches most where the model is least sure, which is furthest from the recorded cluster.
     const auto distance = [&](const Prediction& run) {
       return std::abs(std::log(1.0 * run.slots / result.today.slots));
@@ -178,8 +188,7 @@ std::optional<Trial> trial_without_deadline(const Sweep& result, std::size_t rec
     return Trial{recommended, fmt::format("It could be as much as {} slower than today.",
                                           format_duration(change.time_range.high))};
   }
-  if (change.cost_too_close && change.cost < Usd())
-    return Trial{recommended, "The saving is too close to call."};
+  if (undecided(change) && change.cost < Usd()) return Trial{recommended, "The saving is too close to call."};
   return std::nullopt;
 }
 
@@ -239,11 +248,13 @@ void list_refusals(const std::vector<Point>& points, Sweep& result) {
 /// Moves the predictions out of the search.
 void fill(Sweep& result, Search& search, const Picks& picks, const Point* miss, const SweepGoal& goal) {
   std::map<const Point*, std::size_t> positions;
+  std::optional<Usd> winning_cost;
+  if (picks.recommended) winning_cost = picks.recommended->prediction->bill.cost;
   for (Point& point : search.points()) {
     result.bounded += point.tried ? 0 : 1;
     if (!point.prediction) continue;
     positions[&point] = result.candidates.size();
-    auto ruled_out = why_ruled_out(*point.prediction, result.today, goal);
+    auto ruled_out = why_ruled_out(*point.prediction, result.today, goal, winning_cost);
     result.candidates.push_back(
         {.prediction = std::move(*point.prediction), .ruled_out = std::move(ruled_out)});
   }
@@ -276,7 +287,8 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
   const auto simulations = static_cast<std::size_t>(options.effort / tasks);
   const std::size_t affordable_ranges = simulations / simulations_per_range;
 
-  Search search(workload, catalogue, result.today, lay_out(space, result.today.cluster, catalogue));
+  Search search(workload, catalogue, result.today, lay_out(space, result.today.cluster, catalogue),
+                options.progress);
   std::vector<Point>& points = search.points();
   if (options.exhaustive || (!is_open(space) && points.size() <= std::max(simulations, short_list))) {
     search.try_all();
@@ -347,7 +359,7 @@ Difference difference(const Prediction& of, const Prediction& from) {
       times.empty() ? Interval<Duration>{result.time, result.time} : middle_eight_tenths(times);
   result.cost_range = costs.empty() ? Interval<Usd>{result.cost, result.cost} : middle_eight_tenths(costs);
   result.time_too_close = result.time_range.low <= Duration() && result.time_range.high >= Duration();
-  result.cost_too_close = result.cost_range.low <= Usd{1e-9} && result.cost_range.high >= Usd{-1e-9};
+  result.cost_too_close = result.cost_range.low <= rounding && result.cost_range.high + rounding >= Usd();
   return result;
 }
 

@@ -50,10 +50,11 @@ bool often_misses(const Prediction& prediction, Duration deadline) {
 }
 
 Search::Search(const workload::Workload& workload, const glue::Catalogue& catalogue, const Prediction& today,
-               std::vector<Series> series)
+               std::vector<Series> series, SweepProgress progress)
     : workload_(workload),
       catalogue_(catalogue),
       today_(today),
+      progress_(std::move(progress)),
       series_(std::move(series)),
       margins_(series_.size()) {
   for (std::size_t s = 0; s < series_.size(); ++s) {
@@ -67,6 +68,7 @@ void Search::simulate(const std::vector<Point*>& points, bool range) {
     workload::Config config = series_[point.series].config;
     config.workers = point.workers;
     point.tried = true;
+    if (progress_) progress_(config);
     try {
       point.prediction = std::make_unique<Prediction>(
           predict(workload_, config, {.range = range, .stages = false}, catalogue_));
@@ -185,12 +187,13 @@ std::optional<glue::Bill> Search::best_case(const Gap& gap, const Aim& aim) cons
   const Point& first = points_[gap.first];
   const Point& last = points_[gap.last];
   if (!is_sound(first) && !is_sound(last)) {
-    // Too few workers may time out and too many run out of memory, with room for anything between.
+    // Too few workers may fail in one way and too many in another, with room for anything between.
     const auto is_late = [](const Prediction& run) {
       return run.bill.execution_time > safe_time(run.cluster);
     };
-    const bool room =
-        first.prediction && last.prediction && is_late(*first.prediction) && !is_late(*last.prediction);
+    if (!first.prediction || !last.prediction) return std::nullopt;
+    const bool room = first.prediction->verdict.outcome != last.prediction->verdict.outcome ||
+                      is_late(*first.prediction) != is_late(*last.prediction);
     return room ? std::optional(glue::Bill()) : std::nullopt;
   }
   const Prediction& known = *(is_sound(last) ? last : first).prediction;

@@ -37,7 +37,7 @@ bool often_misses(const Prediction& prediction, Duration deadline);
 class Search {
  public:
   Search(const workload::Workload& workload, const glue::Catalogue& catalogue, const Prediction& today,
-         std::vector<Series> series);
+         std::vector<Series> series, SweepProgress progress = {});
 
   std::vector<Point>& points() { return points_; }
 
@@ -76,6 +76,7 @@ class Search {
   const workload::Workload& workload_;
   const glue::Catalogue& catalogue_;
   const Prediction& today_;
+  SweepProgress progress_;
   std::vector<Series> series_;
   std::vector<Point> points_;  ///< By series, then by count.
   bool may_skip_ranges_ = false;

@@ -1,5 +1,3 @@
-#include <algorithm>
-
 #include "models/base/quantities.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
@@ -9,6 +7,11 @@
 
 namespace gluesim::cli {
 namespace {
+
+void show_configuration(const workload::Config& config) {
+  show_progress("Simulating " +
+                count_of(config.workers.value_or(0), config.worker_type.value_or("") + " worker"));
+}
 
 int parse_threads(std::string_view text) {
   const std::int64_t threads = parse_count(text);
@@ -20,6 +23,7 @@ Status run(const Arguments& arguments) {
   const whatif::SweepSpace space = read_sweep_space(arguments);
   const whatif::SweepGoal goal = read_sweep_goal(arguments);
   const whatif::SweepOptions options{.exhaustive = arguments.has("exhaustive"),
+                                     .progress = show_configuration,
                                      .threads = arguments.parsed("threads", parse_threads).value_or(0)};
   const glue::Catalogue catalogue = read_catalogue(arguments);
   if (const auto status = sweep_if_pipeline(arguments, options, catalogue)) return *status;
