@@ -7,6 +7,11 @@
 
 namespace gluesim::recording {
 
+bool starts_as_json(std::string_view text) {
+  text = trim(text);
+  return text.starts_with('{') || text.starts_with('[') || text.starts_with("//") || text.starts_with("/*");
+}
+
 std::vector<JsonNode> parse_pages(std::string_view text, const std::string& path) {
   std::vector<JsonNode> pages;
   std::string page;

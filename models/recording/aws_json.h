@@ -9,6 +9,9 @@
 
 namespace gluesim::recording {
 
+/// Whether the text starts with an object, a list or a comment.
+bool starts_as_json(std::string_view text);
+
 /// The answers in a file that AWS's CLI wrote: one, or several pages one after another. A line break inside
 /// a string is allowed, since AWS's own samples have them. Throws InputError.
 std::vector<JsonNode> parse_pages(std::string_view text, const std::string& path);

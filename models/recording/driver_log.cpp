@@ -78,6 +78,13 @@ class DriverLogReader {
     }
     settle_executors();
     settle_ending();
+    const auto coarse = std::count_if(log_.lines.begin(), log_.lines.end(),
+                                      [](const LogLine& line) { return line.whole_seconds; });
+    if (2 * coarse > std::ssize(log_.lines)) {
+      run_.warnings.emplace_back(
+          "The log's times are whole seconds, so gaps between tasks are rough. The JSON of `aws logs` has "
+          "milliseconds.");
+    }
     return std::move(run_);
   }
 
@@ -142,7 +149,7 @@ class DriverLogReader {
         if (run_.spark_version.empty()) run_.spark_version = first_word(match.text(0));
         return;
       case Message::application:
-        return name_application(free_text(match.text(0)), line);
+        return name_application(free_text(match.text(0).substr(0, match.text(0).find('"'))), line);
       case Message::script_failed:
         failed_ = true;
         return;

@@ -16,10 +16,22 @@ namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view digits = "0123456789";
+constexpr std::size_t epoch_digits = 13;
 /// Room for CloudWatch's own time and a stream's name before the line's time.
 constexpr std::size_t longest_lead = 200;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+/// Milliseconds since 1970, as a field of their own.
+std::optional<Timestamp> epoch_field(std::string_view line, std::size_t at) {
+  const std::string_view rest = line.substr(at);
+  if ((at > 0 && !contains(",;\t\"", line.substr(at - 1, 1))) ||
+      std::min(rest.find_first_not_of(digits), rest.size()) != epoch_digits) {
+    return std::nullopt;
+  }
+  const auto epoch = parse_epoch_ms(rest.substr(0, epoch_digits));
+  return epoch ? std::optional(Timestamp{*epoch}) : std::nullopt;
+}
 
 /// Up to two times from the start of a line: CloudWatch's, and the one that the logger wrote.
 struct LineTimes {
@@ -27,7 +39,6 @@ struct LineTimes {
 };
 
 LineTimes times_of(std::string_view line) {
-  constexpr std::size_t epoch_digits = 13;
   LineTimes times;
   for (std::size_t at = 0; at < std::min(line.size(), longest_lead); ++at) {
     // What follows a logger's name or a level is the message, whose own dates must not count.
@@ -39,11 +50,12 @@ LineTimes times_of(std::string_view line) {
       times.inner = written;
       if (second) break;
       at += written->length - 1;
-    } else if (!times.inner && (at <= 1 || line.starts_with("EVENTS\t")) &&
-               line.substr(at).find_first_not_of(digits) == epoch_digits) {
-      if (const auto epoch = parse_epoch_ms(line.substr(at, epoch_digits))) times.inner = Timestamp{*epoch};
+    } else if (!times.inner) {
+      times.inner = epoch_field(line, at);
     }
   }
+  if (times.inner && !times.outer && line.size() > 2 * epoch_digits)
+    times.outer = epoch_field(line, line.size() - epoch_digits);
   return times;
 }
 
@@ -102,8 +114,7 @@ void put_oldest_first(std::vector<LogLine>& lines, const std::vector<std::size_t
 }  // namespace
 
 bool looks_like_log_events(std::string_view start) {
-  start = trim(start);
-  if (!start.starts_with('{') && !start.starts_with('[')) return false;
+  if (!starts_as_json(start)) return false;
   return (contains(start, R"("message")") && contains(start, R"("timestamp")")) ||
          contains(start, R"("@message")") || contains(start.substr(0, 40), R"("events")");
 }
@@ -139,8 +150,9 @@ LogLines select_lines(std::string_view text,
   std::vector<std::size_t> event_starts;  // Positions in log.lines.
   bool wrapped = false, new_event = true;
   std::optional<Timestamp> last;
+  const char line_end = contains(text, "\n") ? '\n' : '\r';
   while (!text.empty()) {
-    const std::size_t end = std::min(text.find('\n'), text.size());
+    const std::size_t end = std::min(text.find(line_end), text.size());
     std::string_view line = text.substr(0, end);
     text.remove_prefix(std::min(end + 1, text.size()));
     while (!line.empty() && (line.back() == '\r' || line.back() == '"')) line.remove_suffix(1);

@@ -215,8 +215,7 @@ const std::vector<MetricName>& metric_names() {
 }
 
 bool looks_like_records(std::string_view start) {
-  start = trim(start);
-  if (!start.starts_with('{') && !start.starts_with('[')) return false;
+  if (!starts_as_json(start)) return false;
   for (const std::string_view key :
        {R"("Job")", R"("Jobs")", R"("JobRun")", R"("JobRuns")", R"("JobRunState")", R"("ScriptLocation")",
         R"("MetricDataResults")", R"("Datapoints")", R"("Timestamps")", R"("Cause")"}) {

@@ -12,6 +12,7 @@
 #include "models/base/json_value.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/recording/totals.h"
 #include "models/whatif/parallel.h"
 #include "models/whatif/run_identity.h"
 
@@ -57,17 +58,11 @@ LoggedRun summarise(const Recording& log) {
                                                log.ending == recording::Ending::no_application_end),
                 .start_epoch_ms = std::max<std::int64_t>(log.start_epoch_ms, 0),
                 .length = log.end};
-  std::vector<std::pair<Time, int>> changes;
   for (const recording::Executor& executor : log.executors) {
-    const Time left = std::max(executor.added, executor.removed.value_or(log.end));
-    run.executor_time += left - executor.added;
+    run.executor_time += std::max(executor.removed.value_or(log.end) - executor.added, Duration());
     run.cores = std::max(run.cores, executor.cores);
-    changes.insert(changes.end(), {{executor.added, 1}, {left, -1}});
   }
-  std::sort(changes.begin(), changes.end());
-  int present = 0;
-  for (const auto& change : changes)
-    run.peak_executors = std::max(run.peak_executors, present += change.second);
+  run.peak_executors = recording::peak_executors(log);
   return run;
 }
 

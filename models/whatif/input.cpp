@@ -9,6 +9,7 @@
 #include "models/base/files.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/recording/aws_json.h"
 #include "models/recording/codecs.h"
 #include "models/recording/driver_log.h"
 #include "models/recording/log_lines.h"
@@ -28,13 +29,6 @@ constexpr Bytes largest_json = mib(256);
 constexpr std::size_t telling_text_size = 1 << 16;
 constexpr std::size_t most_objects_of_a_job = 2000;
 
-/// Spark's EventLogFileWriter names the parts of a rolling log so.
-bool is_rolling_part(std::string_view file) {
-  return file.starts_with("appstatus_") ||
-         (file.starts_with("events_") && file.find_first_not_of("0123456789", 7) == file.find('_', 7) &&
-          file.find('_', 7) != std::string_view::npos);
-}
-
 /// The input that a file belongs to, or nothing for what tools leave behind.
 std::optional<std::string> input_of(const std::string& relative_path) {
   if (relative_path.starts_with('.') || contains(relative_path, "/.") ||
@@ -42,7 +36,7 @@ std::optional<std::string> input_of(const std::string& relative_path) {
     return std::nullopt;
   }
   const fs::path file(relative_path);
-  return is_rolling_part(file.filename().string()) ? file.parent_path().string() : relative_path;
+  return recording::is_rolling_part(file.filename().string()) ? file.parent_path().string() : relative_path;
 }
 
 std::string read_whole(ByteStream& stream, const std::string& name, Bytes limit) {
@@ -76,9 +70,9 @@ Input read_text(ByteStream stream, const std::string& name, const glue::Catalogu
     return recording::parse_records(read_whole(stream, name, largest_json), name);
   }
   const std::string_view first = trim(start);
-  const bool scenario_like =
-      first.starts_with("//") || first.starts_with("/*") ||
-      (first.starts_with('{') && !contains(start, R"("level")") && !recording::looks_like_log_events(start));
+  // Spark 4 can log one JSON object a line, and a line of text may start with a bracket.
+  const bool scenario_like = recording::starts_as_json(first) && !first.starts_with('[') &&
+                             !contains(start, R"("level")") && !recording::looks_like_log_events(start);
   if (scenario_like) {
     const JsonNode document = JsonNode::parse(read_whole(stream, name, largest_json), name);
     if (!workload::is_scenario(document)) refuse(name, "this JSON is no event log, run record or scenario");

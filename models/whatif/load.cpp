@@ -78,7 +78,7 @@ void settle_ending(Recording& log, const RunRecord& run) {
   if (run.state == "SUCCEEDED" && log.ending == Ending::no_application_end) {
     log.ending = Ending::finished;
     drop_warning("The application's end");
-    log.complete = log.warnings.empty() && !log.jobs_missing;
+    log.complete = log.warnings.empty() && !log.jobs_missing;  // Any other warning may be of a gap.
   } else if (run.state == "SUCCEEDED" && log.ending == Ending::failed && log.complete) {
     log.ending = Ending::finished;  // The script caught the failure of its last Spark job.
     drop_warning("The run failed");

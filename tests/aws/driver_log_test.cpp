@@ -121,6 +121,9 @@ TEST(DriverLog, EveryLayoutAndWrapperGivesTheSameRun) {
                 return fmt::format("{}+00:00 jr_0123456789 {}", testing::replaced(line.time, ",", "."),
                                    line.brief());
               }),
+      written(lines, plain, "\r"),
+      written(lines,
+              [](const Line& line) { return fmt::format("\"{}\";{}", line.brief(), line.epoch_ms()); }),
       events,
       events + events,
       "timestamp,message\n" + written(lines,
@@ -173,6 +176,7 @@ TEST(DriverLog, WholeSecondsStillGiveTheTasksDurations) {
     }
     return to_seconds(total);
   };
+  EXPECT_THAT(coarse.warnings, ElementsAre(HasSubstr("whole seconds")));
   EXPECT_NEAR(task_seconds(coarse), task_seconds(exact), 0.01 * task_seconds(exact));
   EXPECT_NEAR(to_seconds(coarse.end), to_seconds(exact.end), 1);
 }
