@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <limits>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "models/base/json_value.h"
 #include "models/base/quantities.h"
@@ -142,12 +144,13 @@ JsonValue to_json(const Stage& stage, const Rules& rules) {
   return json;
 }
 
+/// Without its stages.
 JsonValue to_json(const Recording& run, const Rules& rules, const std::vector<std::string>& warnings) {
   constexpr std::array endings = {"finished", "no_application_end", "cut_off", "failed"};
   const workload::Config& config = rules.workload().baseline.config;
-  JsonValue settings = JsonValue::object(), stages = JsonValue::array();
+  JsonValue settings = JsonValue::object();
   for (const auto& [key, value] : run.settings) settings.set(key, value);
-  for (const Stage& stage : run.stages) stages.push(to_json(stage, rules));
+
   JsonValue json =
       JsonValue::object({{"kind", run.origin == recording::Origin::event_log ? "event_log" : "driver_log"},
                          {"name", run.app_name},
@@ -164,11 +167,21 @@ JsonValue to_json(const Recording& run, const Rules& rules, const std::vector<st
                          {"peak_executors", recording::peak_executors(run)},
                          {"sql_executions", run.executions.size()},
                          {"jobs", run.jobs.size()}});
-  set_totals(json, totals_of(run.stages))
-      .set("warnings", warnings)
-      .set("settings", std::move(settings))
-      .set("stages", std::move(stages));
+  set_totals(json, totals_of(run.stages)).set("warnings", warnings).set("settings", std::move(settings));
   return json;
+}
+
+/// The stages come last, one a line, so that a long run's never have to be in memory as JSON all at once.
+void print_json(const Recording& run, const Rules& rules, const std::vector<std::string>& warnings) {
+  constexpr std::size_t piece = 64 << 10;
+  std::string text = to_json(run, rules, warnings).dump();
+  text.replace(text.rfind("\n}"), std::string::npos, ",\n  \"stages\": [");
+  for (const Stage& stage : run.stages) {
+    text.append(&stage == run.stages.data() ? "\n    " : ",\n    ")
+        .append(to_json(stage, rules).dump_compact());
+    if (text.size() > piece) print(std::exchange(text, std::string()));
+  }
+  print(text + "\n  ]\n}\n");
 }
 
 std::string verdict(const Recording& run, const TaskTotals& totals) {
@@ -283,7 +296,8 @@ void inspect_run(const Recording& run, const glue::Catalogue& catalogue, Format 
   if (run.origin == recording::Origin::driver_log) warnings.emplace_back(whatif::driver_log_limits);
   const Rules& rules = keep_until_exit<Rules>(run, catalogue, warnings);
   warn(warnings);
-  print(format == Format::json ? to_json(run, rules, warnings).dump() : describe(run, rules, most_rows));
+  if (format == Format::json) return print_json(run, rules, warnings);
+  print(describe(run, rules, most_rows));
 }
 
 void inspect_scenario(const Workload& workload, Format format, std::size_t most_rows) {
