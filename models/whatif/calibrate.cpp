@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "models/base/quantities.h"
+#include "models/base/text.h"
 #include "models/whatif/predict.h"
 
 namespace gluesim::whatif {
@@ -60,6 +62,26 @@ Workload adjusted(Workload workload, const Adjustment& adjustment) {
     }
   }
   return workload;
+}
+
+/// They are dropped too, since one may hold a secret.
+void warn_of_unmodelled_settings(Workload& workload) {
+  std::set<std::string> keys;
+  const auto sift = [&keys](Properties& settings) {
+    std::erase_if(settings, [&keys](const auto& setting) {
+      // spark.executor.cores shapes the cluster, before any of Spark's rules apply.
+      if (spark::is_modelled(setting.first) || setting.first == "spark.executor.cores") return false;
+      keys.insert(setting.first);
+      return true;
+    });
+  };
+  sift(workload.baseline.config.conf);
+  for (Action& action : workload.actions) sift(action.settings);
+  for (const std::string& key : keys) {
+    const std::string hint = did_you_mean(key, spark::modelled_keys());
+    workload.warnings.push_back(fmt::format("The scenario sets {}, which the model does not use{}",
+                                            in_quotes(key), hint.empty() ? "." : hint));
+  }
 }
 
 class Calibration {
@@ -163,6 +185,7 @@ class Calibration {
 }  // namespace
 
 Workload calibrate(Scenario scenario, const glue::Catalogue& catalogue) {
+  warn_of_unmodelled_settings(scenario.workload);
   if (scenario.observed.empty()) return std::move(scenario.workload);
   const Calibration calibration(scenario, catalogue);
   const Adjustment adjustment = calibration.fit();

@@ -6,7 +6,8 @@
 namespace gluesim::whatif {
 
 /// The scenario's Workload, with its task times and its start-up fitted to the runs that it lists.
-/// With no such runs it is unchanged. Throws InputError for a run on an impossible cluster.
+/// Spark settings that the model does not use become warnings. Throws InputError for a run on an impossible
+/// cluster.
 workload::Workload calibrate(workload::Scenario scenario,
                              const glue::Catalogue& catalogue = glue::built_in_catalogue());
 

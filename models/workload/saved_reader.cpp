@@ -9,6 +9,7 @@
 #include "models/base/quantities.h"
 #include "models/workload/saved_fields.h"
 #include "models/workload/saved_format.h"
+#include "models/workload/step_inputs.h"
 
 namespace gluesim::workload::saved {
 namespace {
@@ -160,10 +161,7 @@ class References {
     for (const std::uint32_t limit : step.limits)
       check_position(limit, workload_.limits.size(), "limit", node);
     for (const BroadcastJoin& join : step.broadcast_joins) check_earlier(join.build, "build", node);
-    std::optional<SourceId> source;
-    if (const auto* scan = std::get_if<FileScan>(&step.partitioning)) source = scan->source;
-    if (const auto* count = std::get_if<TaskCount>(&step.partitioning)) source = count->source;
-    if (source) {
+    if (const auto source = source_of(step)) {
       check_position(static_cast<std::size_t>(*source), workload_.sources.size(), "source", node);
     }
     if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) {

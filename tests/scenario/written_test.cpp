@@ -98,6 +98,8 @@ TEST(WrittenStep, MakesSparksStages) {
       {R"({"join": "small", "strategy": "sort_merge"})", {36, 1, 36}},
       {R"({"join": "small", "type": "full"})", {36, 1, 36}},
       {R"({"union": "small"})", {36, 1}},
+      {R"({"union": "t"}, {"join": "small"})", {1, 36, 36}},
+      {R"({"join": "small"}, {"sort": true})", {1, 36, 36, 36}},
       {R"({"set": {"spark.sql.shuffle.partitions": 9}}, {"window": true})", {36, 9}},
   };
   for (const auto& [steps, counts] : cases)
@@ -230,6 +232,14 @@ TEST(WrittenScenario, ReadsTheSameHoweverItIsTyped) {
             to_scenario(from_text(job(parquet, R"({"filter": 0.5})" + then_write))));
 }
 
+TEST(WrittenScenario, NamesASettingThatTheModelDoesNotUse) {
+  const Workload workload = from_text(
+      job(parquet,
+          R"({"set": {"spark.sql.shufle.partitions": 4, "fs.s3a.secret.key": "hunter2"}})" + then_write));
+  EXPECT_TRUE(contains(join(workload.warnings, " "), R"(did you mean "spark.sql.shuffle.partitions"?)"));
+  EXPECT_FALSE(contains(to_scenario(workload), "hunter2"));
+}
+
 TEST(WrittenScenario, ShowsNoPassword) {
   const std::string text =
       job(parquet, R"({"write": "jdbc:mysql://db/shop?password=hunter2", "format": "jdbc"})");
@@ -266,6 +276,8 @@ TEST(WrittenScenario, NamesThePlaceAndTheMendOfAMistake) {
 
 TEST(WrittenScenario, PastAnyRealSizeIsRefused) {
   expect_refusal(R"({"stages": [{"tasks": 1e12, "time": "1s"}]})", "from 1 to 10000000");
+  expect_refusal(R"({"steps": [{"repeat": 1e5, "steps": [{"stages": [{"tasks": 1e7, "time": "1s"}]}]}]})",
+                 "stages[0]: the job has over 10,000,000 tasks");
   expect_refusal(job(R"("format": "csv", "files": 1, "size": "90 PB")"), "limit");
   expect_refusal(job(parquet, R"({"repeat": 1e5, "steps": [{"repeat": 1e5, "steps": []}]})"),
                  "lower a \"repeat\"");

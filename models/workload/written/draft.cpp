@@ -38,6 +38,17 @@ StepId Draft::add_step(Step step, const JsonNode& place) {
   if (steps_ == max_steps) {
     place.fail(fmt::format("the job has over {} stages{}", format_count(max_steps), mend_for_size));
   }
+  if (const auto* count = std::get_if<TaskCount>(&step.partitioning)) tasks_ += count->tasks;
+  if (const auto* read = std::get_if<ShuffleRead>(&step.partitioning); read && !read->adaptive)
+    tasks_ += read->partitions;
+  if (tasks_ > max_tasks)
+    place.fail(fmt::format("the job has over {} tasks; ask for fewer", format_count(max_tasks)));
+  const TaskCost& cost = step.cost;
+  checked_time(std::max({cost.fixed, cost.per_record, cost.udf_per_record, cost.per_read_byte}), place);
+  constexpr double largest_memory_ratio = 1e12;
+  if (std::max(step.memory.spillable_per_byte, step.memory.unspillable_per_byte) > largest_memory_ratio) {
+    place.fail("its rows have grown past any real size; check the ratios before it");
+  }
   step.id = StepId{steps_++};
   action.steps.push_back(std::move(step));
   return action.steps.back().id;
@@ -73,7 +84,7 @@ void Draft::declare_limits(const JsonNode& limits) {
       limit.requests_per_second = requests->number(1e-3, 1e15);
     }
     if (const auto connections = object.find("connections")) {
-      limit.connections = static_cast<int>(connections->count(1, max_tasks_in_step));
+      limit.connections = static_cast<int>(connections->count(1, max_tasks));
     }
     object.reject_other_keys();
     if (node.members().empty()) node.fail(R"(it limits nothing; add "rows_per_second" or "connections")");
@@ -151,7 +162,7 @@ std::string read_word(JsonObject& object, std::string_view key, const std::vecto
 
 TaskCount read_task_count(const JsonNode& node) {
   if (equal_ignoring_case(trim(node.scalar()), "slots")) return {.count = Count::default_parallelism};
-  return {.tasks = static_cast<int>(node.count(1, max_tasks_in_step))};
+  return {.tasks = static_cast<int>(node.count(1, max_tasks))};
 }
 
 Seconds read_row_time(JsonObject& object, Seconds otherwise) {

@@ -12,7 +12,7 @@
 /// Compiles a scenario that a person wrote into a Workload.
 namespace gluesim::workload::written {
 
-constexpr std::int64_t max_tasks_in_step = 10'000'000;
+constexpr std::int64_t max_tasks = 10'000'000;
 constexpr std::int64_t max_rows = 1'000'000'000'000'000;
 
 /// Rows as they are in memory.
@@ -71,6 +71,7 @@ class Draft {
 
   std::map<std::string, DeclaredLimit> limits_;
   std::uint32_t steps_ = 0;
+  std::int64_t tasks_ = 0;  ///< Those that no cluster changes. Planning counts the rest.
   std::size_t operations_ = 0;
 };
 

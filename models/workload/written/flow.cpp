@@ -138,7 +138,7 @@ void Operators::apply(const Aggregate& aggregate, Flow& flow) {
   const double share = input.count > 0 ? groups / input.count : 0;
   if (!aggregate.gather.empty()) return gather(aggregate, groups, flow);
   // A distinct share keeps its proportion as the data grows; a number of groups does not.
-  const bool combines = aggregate.groups && groups > 0;
+  const bool combines = aggregate.groups && groups >= 1;
   for (Branch& branch : flow.branches) {
     branch.add_operator("HashAggregate", aggregate.per_row);
     branch.rows.bytes *= aggregate.width;

@@ -255,7 +255,7 @@ class Script {
   }
 
   void coalesce(JsonObject& step, const JsonNode& tasks) {
-    then(step, Coalesce{static_cast<int>(tasks.count(1, max_tasks_in_step))});
+    then(step, Coalesce{static_cast<int>(tasks.count(1, max_tasks))});
   }
 
   void cache(JsonObject& step, const JsonNode& label) {
@@ -354,13 +354,13 @@ std::vector<BilledRun> read_observed(const JsonNode& list) {
   return runs;
 }
 
-void state_evidence(bool uses_rates, Draft& draft) {
+void state_evidence(bool uses_rates, Draft& draft, const JsonNode& place) {
   Workload& workload = draft.workload;
   workload.evidence = uses_rates ? Evidence::default_rates : Evidence::given_durations;
   if (!uses_rates) return;
   const Duration start = from_seconds(draft.rates["script_start_seconds"]);
   for (Action& action : workload.actions) {
-    if (action.after.empty()) action.driver_before += start;
+    if (action.after.empty()) action.driver_before = checked_time(action.driver_before + start, place);
   }
   workload.assumptions.emplace_back(default_rates_assumption);
 }
@@ -402,7 +402,7 @@ Scenario compile(JsonObject& document) {
   script.finish();
   draft.warn_of_unused_limits();
   if (rates && !script.uses_rates()) draft.warn(*rates, "every task's time is given, so no rate is used.");
-  state_evidence(script.uses_rates(), draft);
+  state_evidence(script.uses_rates(), draft, document.node());
   return {std::move(workload), observed ? read_observed(*observed) : std::vector<BilledRun>{}};
 }
 

@@ -122,6 +122,7 @@ class TableReader {
     if (source_.file_count() > max_files) {
       table_.place.fail(fmt::format("it has over {} files; check its sizes", format_count(max_files)));
     }
+    checked_size(source_.total_size().real(), table_.place);
     draft_.add_source(std::move(source_));
     return std::move(table_);
   }
