@@ -29,6 +29,14 @@ class FinishQueue {
 
   void cancel(AttemptId attempt) { set(attempt, never); }
 
+  /// Quicker than set() for an attempt that has no end yet. Most lose their first or second match.
+  void add(AttemptId attempt, Time finish) {
+    while (attempt >= leaves_) grow();
+    const Node added{finish.count(), attempt};
+    for (std::size_t at = leaves_ + attempt; at > 0 && added.time < nodes_[at].time; at /= 2)
+      nodes_[at] = added;
+  }
+
   void set(AttemptId attempt, Time finish) {
     while (attempt >= leaves_) grow();
     Node* const nodes = nodes_.data();
