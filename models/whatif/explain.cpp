@@ -161,7 +161,8 @@ std::optional<FixesTogether> together(const std::vector<const Proposal*>& propos
   set.saving = saving(today, set.same_cluster);
   best.config.auto_scaling = asked.auto_scaling;
   set.resized = resized(best.workload, best.config, today, today.spark_time, catalogue);
-  if (set.resized && set.resized->bill.cost >= set.same_cluster.bill.cost) set.resized.reset();
+  if (set.resized && set.resized->bill.cost > set.same_cluster.bill.cost * (1 - least_resizing_share))
+    set.resized.reset();
   return set;
 }
 

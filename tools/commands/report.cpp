@@ -11,7 +11,10 @@ Status run(const Arguments& arguments) {
   const whatif::SweepSpace space = read_sweep_space(arguments);
   const whatif::SweepGoal goal = read_sweep_goal(arguments);
   const whatif::LoadedJob job = load_inputs(arguments, catalogue);
-  const whatif::Sweep sweep = whatif::sweep(job.workload, space, goal, {}, catalogue);
+  const whatif::SweepOptions options{.progress = [](const workload::Config& config) {
+    show_progress("Simulating " + config.worker_type.value_or("the recorded workers"));
+  }};
+  const whatif::Sweep sweep = whatif::sweep(job.workload, space, goal, options, catalogue);
   warn(sweep.today.warnings);
   warn(sweep.warnings);
   write_output(path, report_page(job, sweep, catalogue));

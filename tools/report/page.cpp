@@ -27,7 +27,9 @@ using whatif::Prediction;
 constexpr std::size_t most_points = 160;
 constexpr std::size_t most_points_of_a_type = 10;
 /// A range takes tens of simulations. Past this many tasks, only the sweep's own ranges are shown.
-constexpr std::size_t most_tasks_for_every_range = 20'000;
+constexpr std::size_t most_tasks_for_every_range = 5'000;
+/// Each point is simulated again for its timeline, so a large job gets fewer.
+constexpr std::size_t most_tasks_over_points = 10'000'000;
 
 /// Of one type's candidates, those that no other of them beats, thinned evenly.
 std::vector<std::size_t> curve(const whatif::Sweep& sweep, const std::vector<std::size_t>& of_type,
@@ -54,7 +56,8 @@ std::vector<std::size_t> curve(const whatif::Sweep& sweep, const std::vector<std
   return thinned;
 }
 
-std::vector<std::size_t> chosen_points(const whatif::Sweep& sweep) {
+std::vector<std::size_t> chosen_points(const whatif::Sweep& sweep, std::size_t tasks) {
+  const std::size_t points = std::min(most_points, most_tasks_over_points / std::max<std::size_t>(1, tasks));
   std::set<std::size_t> chosen;
   for (const auto& pick : {sweep.recommended, sweep.cheapest, sweep.fastest, sweep.same_type}) {
     if (pick) chosen.insert(*pick);
@@ -66,7 +69,7 @@ std::vector<std::size_t> chosen_points(const whatif::Sweep& sweep) {
     if (sweep.candidates.size() <= 2 * most_points_of_a_type) chosen.insert(position);
   }
   for (const auto& entry : curves) {
-    const std::size_t most = std::clamp<std::size_t>(most_points / curves.size(), 2, most_points_of_a_type);
+    const std::size_t most = std::clamp<std::size_t>(points / curves.size(), 2, most_points_of_a_type);
     for (const std::size_t position : curve(sweep, entry.second, most)) chosen.insert(position);
   }
   return {chosen.begin(), chosen.end()};
@@ -116,7 +119,7 @@ JsonValue page_data(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
                                 simulated.attempts.size() <= most_tasks_for_every_range};
 
   // Today's point comes first.
-  const std::vector<std::size_t> chosen = chosen_points(sweep);
+  const std::vector<std::size_t> chosen = chosen_points(sweep, simulated.attempts.size());
   std::vector<JsonValue> points(chosen.size() + 1);
   whatif::for_each_index(points.size(), [&](std::size_t index) {
     const Candidate& candidate = index == 0 ? Candidate{sweep.today} : sweep.candidates[chosen[index - 1]];

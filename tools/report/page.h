@@ -7,7 +7,7 @@
 
 namespace gluesim::cli {
 
-/// One HTML file, which loads nothing. Its size does not grow with the job's tasks or stages.
+/// One HTML file, which loads nothing. Its size does not grow with the job's tasks.
 std::string report_page(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
                         const glue::Catalogue& catalogue);
 

@@ -49,8 +49,8 @@ function showHeader() {
   const change = (label, field, text, [less, more]) => {
     const best = data.points[data.recommended];
     const share = Math.round(100 * (best[field] / today[field] - 1)) || 0;
-    const figure = share ? `${Math.abs(share)}% ${share < 0 ? less : more}` : "The same";
-    return tile(label, figure, `${best[text]} against ${today[text]}`, share < 0);
+    if (!share) return tile(label, best[text], "As today");
+    return tile(label, `${Math.abs(share)}% ${share < 0 ? less : more}`, `${best[text]} against ${today[text]}`, share < 0);
   };
   if (data.recommended !== null) {
     byId("tiles").append(change("Cost of a run", "usd", "cost_text", ["less", "more"]),
