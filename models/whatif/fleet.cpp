@@ -249,15 +249,16 @@ void make_month(FleetJob& job, const Ledger& ledger, std::int64_t now_ms) {
   job.runs_per_month = static_cast<double>(job.runs) * days_per_month / days;
   if (job.runs > 0 && !job.extrapolated)
     job.notes.emplace_back("under a day of history, so its month is just these runs");
-  if (ledger.priced > 0)
-    job.monthly_cost = ledger.cost * (job.runs_per_month / static_cast<double>(ledger.priced));
+  if (ledger.priced == 0) return;
+  // Runs on a size that the job has left say how often it runs, but not what it now costs.
+  job.monthly_cost =
+      ledger.on_todays_size > 0
+          ? ledger.cost_on_todays_size * (job.runs_per_month / static_cast<double>(ledger.on_todays_size))
+          : ledger.cost * (job.runs_per_month / static_cast<double>(ledger.priced));
   if (!job.recommended || job.today->cost.dollars <= 0) return;
   // Failures and retries are taken to shrink by the same share as a good run.
-  const Usd mean = ledger.on_todays_size > 0
-                       ? ledger.cost_on_todays_size * (1 / static_cast<double>(ledger.on_todays_size))
-                       : job.today->cost;
-  job.monthly_saving = mean * (job.runs_per_month *
-                               std::max(0.0, 1 - job.recommended->cost.dollars / job.today->cost.dollars));
+  job.monthly_saving =
+      *job.monthly_cost * std::max(0.0, 1 - job.recommended->cost.dollars / job.today->cost.dollars);
 }
 
 }  // namespace

@@ -84,6 +84,12 @@ TEST_F(Fleet, ALogOfAClusterThatHasSinceChangedPromisesNoSaving) {
   EXPECT_THAT(nightly.find("notes")->dump(), HasSubstr("now runs on 3 x G.1X"));
 }
 
+TEST_F(Fleet, AMonthIsPricedOnTodaysCluster) {
+  folder.write("grown/runs.json", runs_json({{.workers = 2}, {.number = 2, .workers = 20}}));
+  const JsonNode answer = JsonNode::parse(fleet({"grown", "--format", "json"}), "fleet");
+  EXPECT_NEAR(figure(answer, "usd_per_month"), 365.25 / 12 * 20 * 600 / 3600 * 0.44, 0.001);
+}
+
 TEST_F(Fleet, JobsThatShareAnApplicationsNameAreToldApart) {
   const auto named_etl = [](const std::string& job, const std::string& cluster) {
     return replaced(unpacked(fmt::format("bench/accuracy/logs/{}/{}.zstd", job, cluster)), '"' + job + '"',
