@@ -38,7 +38,7 @@ struct SweepOptions {
   /// Simulates every configuration, with its range. It is slower, and recommends the same.
   bool exhaustive = false;
   /// About how many tasks it may simulate for counts and ranges that cannot change the recommendation.
-  std::int64_t effort = 4'000'000;
+  std::int64_t effort = 2'000'000;
   SweepProgress progress;
   int threads = 0;  ///< Zero means one for each core. The result does not depend on it.
 };

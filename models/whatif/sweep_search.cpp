@@ -19,6 +19,9 @@ constexpr double margin_kept = 0.6;
 /// Enough to keep some cores busy, and fixed so that the result does not depend on their number.
 constexpr std::size_t ranges_at_once = 4;
 
+/// Large clusters are the slowest to simulate, and the least likely to be picked.
+int next_on_grid(int workers) { return workers < 16 ? (3 * workers + 1) / 2 : 2 * workers; }
+
 /// Equal bills that were summed in another order must tie.
 std::int64_t microdollars(Usd cost) { return std::llround(cost.dollars * 1e6); }
 
@@ -94,7 +97,7 @@ void Search::try_grid() {
     const Series& series = series_[point.series];
     const bool is_today = point.workers == today_.cluster.workers;
     if (point.workers == series.workers.front() || point.workers == series.workers.back() || is_today ||
-        2 * point.workers >= 3 * grid.back()->workers) {
+        point.workers >= next_on_grid(grid.back()->workers)) {
       grid.push_back(&point);
     }
   }

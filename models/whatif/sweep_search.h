@@ -42,7 +42,7 @@ class Search {
   std::vector<Point>& points() { return points_; }
 
   void try_all();
-  /// Counts that are about half as large again as the last, and today's.
+  /// Counts that are 1.5 to 2 times apart, and today's.
   void try_grid();
   /// Tries counts that could be on the frontier, up to this many.
   void fill_frontier(std::size_t simulations);
