@@ -64,7 +64,9 @@ class Placer {
     Time first_removal = Time::max();
     std::size_t count = 0;
     for (; count < std::min(most, first.size()) && first[count].arrived < first_removal; ++count) {
-      first_removal = std::min(first_removal, first[count].left.value_or(Time::max()));
+      // A replacement can join at any time after the last that was heard of the executor that it replaces.
+      const RecordedExecutor& started = first[count];
+      if (started.left) first_removal = std::min(first_removal, *started.left - 2 * started.silent_for);
     }
     first.resize(count);
     return first;

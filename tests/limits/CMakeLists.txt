@@ -1,0 +1,1 @@
+gluesim_test(limits gluesim_whatif)
