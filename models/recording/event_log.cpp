@@ -25,7 +25,10 @@ std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
+bool has_bare_carriage_returns(std::string_view text) { return contains(text, "}\r{\"Event\""); }
+
 bool starts_with_event(std::string_view text) {
+  if (has_bare_carriage_returns(text)) return false;
   constexpr std::string_view key = R"("Event")";
   text = trim(without_byte_order_mark(text));
   const std::size_t at = text.find(key);
@@ -40,6 +43,9 @@ std::optional<std::string> unsupported_form(std::string_view first_bytes) {
   if (first_bytes.starts_with("\xff\xfe{\0\"\0E\0v\0"sv) ||
       first_bytes.starts_with("\xfe\xff\0{\0\"\0E\0v"sv)) {
     return "it was saved as UTF-16, as PowerShell's > does; copy the log again, or convert it to UTF-8";
+  }
+  if (has_bare_carriage_returns(first_bytes)) {
+    return "its lines end in a carriage return alone; copy the log again, or convert them to line feeds";
   }
   constexpr auto programs =
       std::to_array<std::pair<std::string_view, std::string_view>>({{"BZh9", "bzip2"},

@@ -131,6 +131,7 @@ TEST(Containers, WhatIsNoEventLogGetsOneClearError) {
   EXPECT_THAT(refusal(zip({{"a.txt", "a"}})), HasSubstr("the archive holds no Spark event log"));
   EXPECT_THAT(refusal("{\n  \"Event\": \"SparkListenerLogStart\"\n}\n"), HasSubstr("one event a line"));
   EXPECT_THAT(refusal("\xff\xfe{\0\"\0E\0v\0e\0"s), HasSubstr("UTF-16"));
+  EXPECT_THAT(refusal(replaced(whole_log(), "\n", "\r")), HasSubstr("carriage return"));
   EXPECT_THAT(refusal("BZh91AY&SY"), HasSubstr("bzip2; unpack it first"));
   EXPECT_THAT(refusal(lines_of(header())[0]), HasSubstr("ends before the application starts"));
   const testing::TemporaryFolder empty;
