@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "models/base/error.h"
+#include "models/base/statistics.h"
 #include "models/base/text.h"
-#include "models/fit/statistics.h"
 #include "models/glue/cluster.h"
 
 namespace gluesim::fit {
@@ -89,12 +89,19 @@ std::optional<Duration> arrival_delay(const Recording& run, const spark::Setting
 }
 
 /// Glue sets both counts to the cluster's cores. Any other start-up value is the user's, and stays.
-void release_counts_that_follow(int cores, workload::Workload& workload) {
+void release_counts_that_follow(int cores, int with_driver, workload::Workload& workload) {
   workload::Properties& conf = workload.baseline.config.conf;
   for (const std::string key : {"spark.default.parallelism", "spark.sql.shuffle.partitions"}) {
     const auto found = conf.find(key);
     if (found == conf.end()) continue;
     if (number(found->second) == cores) {
+      conf.erase(found);
+    } else if (workload.baseline.config.glue_version && number(found->second) == with_driver) {
+      // One public launcher line of Glue 3.0 counts the driver's cores too.
+      workload.assumptions.push_back(
+          fmt::format("{}={} counts the driver's cores too. It is taken as Glue's default, and follows the "
+                      "executors' cores.",
+                      key, found->second));
       conf.erase(found);
     } else {
       workload.assumptions.push_back(
@@ -164,7 +171,7 @@ spark::Settings recover_baseline(const Recording& run, const glue::Catalogue& ca
   config.conf.erase("spark.driver.memory");
   config.conf.erase("spark.executor.memory");
   const bool counts_unset = !config.conf.contains("spark.sql.shuffle.partitions");
-  release_counts_that_follow(executors * cores, workload);
+  release_counts_that_follow(executors * cores, (executors + 1) * cores, workload);
   if (counts_unset && run.origin == recording::Origin::event_log) {
     settings.shuffle_partitions = spark::Settings().shuffle_partitions;
     config.conf["spark.sql.shuffle.partitions"] = std::to_string(settings.shuffle_partitions);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/spark/memory.h"
 
@@ -52,10 +53,9 @@ struct Totals {
 
   /// The share of the input by which one task stands out, which is then one key's.
   double hot_share() const {
-    std::vector<double> ranked = reads;
-    std::sort(ranked.begin(), ranked.end());
-    const double median = ranked[(ranked.size() - 1) / 2];
-    return ranked.back() > 2 * median ? (ranked.back() - median) / read : 0;
+    const double usual = median(reads);
+    const double largest = quantile(reads, 1);
+    return largest > 2 * usual ? (largest - usual) / read : 0;
   }
 };
 

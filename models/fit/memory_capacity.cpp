@@ -108,7 +108,8 @@ class Calibration {
       const auto capacity = static_cast<Capacity>(i);
       spark::Pressure pressure = estimated[capacity];
       const double share = pressure.share() * largest_survived;
-      if (share > 1 && capacity != Capacity::cache && capacity != died_of) {
+      if (share > glue::assumed(cluster_, "near_limit_share") && share > disproved_share &&
+          capacity != Capacity::cache && capacity != died_of) {
         workload_.capacity.discounts[capacity] = disproved_share / share;
       }
       pressure.need *= workload_.capacity.discount(capacity);

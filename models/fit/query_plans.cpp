@@ -49,6 +49,13 @@ bool Operator::is_exchange() const {
 
 bool Operator::is_file_scan() const { return contains((*this)->name, "Scan") && !metadata("Format").empty(); }
 
+bool Operator::is_source_scan() const {
+  // Under dynamic partition pruning a scan has its subquery for a child.
+  const std::string& name = (*this)->name;
+  return contains(name, "Scan") && !contains(name, "InMemory") &&
+         ((*this)->children.empty() || is_file_scan() || name.starts_with("BatchScan"));
+}
+
 bool Operator::is_aggregate() const { return (*this)->name.ends_with("Aggregate"); }
 
 bool Operator::is_shuffled_join() const {
@@ -77,10 +84,10 @@ QueryPlans::QueryPlans(const recording::Recording& run) : parents_(run.execution
       for (const int stage : node->stage_ids) {
         std::vector<Operator>& known = by_stage_[stage];
         const auto is_copy = [&](const Operator& other) {
-          return other->children.empty() && other->text == node->text && other->stage_ids == node->stage_ids;
+          return other->text == node->text && other->stage_ids == node->stage_ids;
         };
         const bool copy =
-            node->children.empty() && under_reuse[n] && std::any_of(known.begin(), known.end(), is_copy);
+            under_reuse[n] && node.is_source_scan() && std::any_of(known.begin(), known.end(), is_copy);
         if (query_of.try_emplace(stage, e).first->second == e && !copy) known.push_back(node);
       }
       if (!node.is_file_scan()) continue;

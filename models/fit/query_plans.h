@@ -28,6 +28,8 @@ class Operator {
 
   bool is_exchange() const;
   bool is_file_scan() const;
+  /// Of files or anything else, but not of the cache.
+  bool is_source_scan() const;
   bool is_aggregate() const;
   bool is_shuffled_join() const;
   std::string_view metadata(std::string_view key) const;

@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 
-#include "models/fit/statistics.h"
+#include "models/base/statistics.h"
 
 namespace gluesim::fit {
 namespace {

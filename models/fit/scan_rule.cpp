@@ -24,6 +24,11 @@ bool has_filters(std::string_view list) { return !list.empty() && list != "[]"; 
 
 /// "Scan parquet db.sales" names a table, and "InMemoryFileIndex(1 paths)[s3://lake/sales]" a path.
 std::string name_of(const Operator& scan) {
+  constexpr std::string_view jdbc = "JDBCRelation(";
+  if (const std::size_t at = scan->name.find(jdbc); at != std::string::npos) {
+    const std::string table = scan->name.substr(at + jdbc.size());
+    return shorten(table.substr(0, table.rfind(')')), 80);
+  }
   const std::vector<std::string_view> words = split(trim(scan->name), ' ');
   if (words.size() > 2) return std::string(words.back());
   const std::string_view location = scan.metadata("Location");

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/base/statistics.h"
 #include "models/base/text.h"
-#include "models/fit/statistics.h"
 #include "models/spark/adaptive.h"
 
 namespace gluesim::fit {
@@ -56,10 +56,9 @@ void choose_count(const StepEvidence& evidence, const std::vector<SideEvidence>&
       (!sql && reader != nullptr && (reader->scope == "repartition" || reader->scope == "coalesce"));
   read.count = sql ? Count::shuffle_partitions : Count::default_parallelism;
   const bool follows = spark::reducer_count(read, evidence.settings) == read.partitions;
-  if (sql && !exchange && !follows && evidence.settings.adaptive.enabled &&
-      read.partitions < evidence.settings.shuffle_partitions && reader->scope != "Exchange") {
+  if (sql && !exchange && !follows && evidence.settings.adaptive.enabled && reader->scope != "Exchange") {
     read.partitions =
-        spark::reducer_count(read, evidence.settings);  // AQE coalesced it, in a query with no plan.
+        spark::reducer_count(read, evidence.settings);  // AQE changed it, in a query with no plan.
   } else if (by_number || !follows) {
     read.count = Count::pinned;
   }
@@ -80,8 +79,16 @@ bool partitioning_is_needed(const Operator& join) {
 }
 
 /// Orders the sides left and right, and sets what the join's type allows each.
-void describe_join(std::vector<SideEvidence>& sides, ShuffleRead& read) {
-  if (sides.size() != 2 || !sides[0].exchange || !sides[1].exchange) return;
+void describe_join(const StepEvidence& evidence, std::vector<SideEvidence>& sides, ShuffleRead& read) {
+  if (sides.size() != 2) return;
+  if (!sides[0].exchange || !sides[1].exchange) {
+    // A DataFrame that became an RDD, as for a DynamicFrame, logs no plan. Assumed: an inner or a left join
+    // on its larger side.
+    const recording::Rdd* reader = evidence.branch.shuffle_reader;
+    read.sides[sides[0].bytes < sides[1].bytes ? 1 : 0].skew_can_split =
+        reader != nullptr && reader->name == "ShuffledRowRDD";
+    return;
+  }
   const auto left = sides[0].exchange->consumer();
   const auto right = sides[1].exchange->consumer();
   if (!left || !right || left->first != right->first || !left->first.is_shuffled_join()) return;
@@ -131,25 +138,53 @@ std::vector<Sizes> sizes_by_side(const Step& step, const std::vector<SideEvidenc
   return sizes;
 }
 
-/// Joins the pieces of skewed reducers again. They show as a run of tasks that read the very same bytes
-/// of the other side.
-void undo_skew_splits(const std::vector<SideEvidence>& sides, std::vector<Sizes>& sizes) {
-  if (sides.size() != 2) return;
+/// Which tasks read a further piece of the reducer before them. Pieces show as a run of tasks that read
+/// the very same bytes of the other side.
+std::vector<bool> pieces_by_size(const Sizes& other_side, std::int64_t skewed_reducers) {
+  std::vector<std::pair<std::size_t, std::size_t>> runs;  // Length and start.
+  for (std::size_t first = 0, last = 0; first < other_side.size(); first = last) {
+    while (last < other_side.size() && other_side[last] == other_side[first]) ++last;
+    if (last - first > 1) runs.emplace_back(last - first, first);
+  }
+  std::sort(runs.rbegin(), runs.rend());
+  runs.resize(std::min<std::size_t>(runs.size(), skewed_reducers));
+  std::vector<bool> continues(other_side.size());
+  for (const auto& run : runs)
+    std::fill_n(continues.begin() + static_cast<std::ptrdiff_t>(run.second + 1), run.first - 1, true);
+  return continues;
+}
+
+/// The same where the sides' sizes are not logged: a piece fetches from only some of the mappers,
+/// although it is not small.
+std::vector<bool> pieces_by_blocks(std::span<const TaskRun> tasks, double least_bytes) {
+  std::int64_t most_blocks = 0;
+  for (const TaskRun& run : tasks) most_blocks = std::max(most_blocks, run.task->metrics.shuffle_blocks);
+  const auto is_piece = [&](std::size_t i) {
+    const recording::TaskMetrics& metrics = tasks[i].task->metrics;
+    return metrics.shuffle_read.real() > least_bytes && 8 * metrics.shuffle_blocks < 7 * most_blocks;
+  };
+  std::vector<bool> continues(tasks.size());
+  for (std::size_t i = 1; i < tasks.size(); ++i) continues[i] = is_piece(i - 1) && is_piece(i);
+  return continues;
+}
+
+/// Joins the pieces of skewed reducers again.
+void undo_skew_splits(const StepEvidence& evidence, const std::vector<SideEvidence>& sides,
+                      const ShuffleRead& read, std::vector<Sizes>& sizes) {
+  const spark::AdaptiveSettings& rules = evidence.settings.adaptive;
+  if (sides.size() != 2 || !rules.enabled || !rules.skew_join) return;
   for (const std::size_t cut : {0, 1}) {
     const auto adaptive = adaptive_read(sides[cut]);
     const auto skewed = adaptive ? (*adaptive)->metric("number of skewed partitions") : std::nullopt;
-    if (!skewed) continue;
-    const Sizes& other = sizes[1 - cut];
-    std::vector<std::pair<std::size_t, std::size_t>> runs;  // Length and start.
-    for (std::size_t first = 0, last = 0; first < other.size(); first = last) {
-      while (last < other.size() && other[last] == other[first]) ++last;
-      if (last - first > 1) runs.emplace_back(last - first, first);
-    }
-    std::sort(runs.rbegin(), runs.rend());
-    runs.resize(std::min<std::size_t>(runs.size(), *skewed));
-    std::vector<bool> continues(other.size());
-    for (const auto& run : runs)
-      std::fill_n(continues.begin() + static_cast<std::ptrdiff_t>(run.second + 1), run.first - 1, true);
+    const bool unplanned = !sides[cut].exchange && read.sides[cut].skew_can_split &&
+                           evidence.branch.shuffle_reader->scope != "Exchange";
+    if (!skewed && !unplanned) continue;
+    const bool sized = skewed && !(*adaptive)->partition_sizes.empty();
+    if (!sized && sizes[cut].size() != evidence.tasks.size()) continue;
+    // AQE leaves no piece under a fifth of its target.
+    const std::vector<bool> continues =
+        sized ? pieces_by_size(sizes[1 - cut], *skewed)
+              : pieces_by_blocks(evidence.tasks, rules.advisory_size.real() / 5);
     std::vector<Sizes> joined(2);
     for (std::size_t i = 0; i < continues.size(); ++i) {
       if (continues[i]) {
@@ -231,18 +266,28 @@ void spread_keys(Sizes sizes, ShuffleSide& side) {
 
 ShuffleRead shuffle_rule(const StepEvidence& evidence, const Step& step, std::vector<SideEvidence> sides) {
   ShuffleRead read{.sides = std::vector<ShuffleSide>(sides.size())};
-  describe_join(sides, read);
+  describe_join(evidence, sides, read);
   choose_count(evidence, sides, read);
   double bytes = 0;
   for (std::size_t s = 0; s < sides.size(); ++s) {
     read.sides[s].writers = sides[s].writers;
     bytes += sides[s].bytes.real();
   }
-  if (read.local || read.balanced || step.coalesce) return read;
+  if (read.local || read.balanced) return read;
 
   std::vector<Sizes> sizes = sizes_by_side(step, sides);
-  undo_skew_splits(sides, sizes);
   const auto reducers = static_cast<std::size_t>(read.partitions);
+  if (step.coalesce && step.samples.size() < reducers) {
+    // A task that stands out holds a hot key, in one of the reducers that it merged.
+    for (std::size_t s = 0; s < sides.size(); ++s) {
+      spread_keys(sizes[s], read.sides[s]);
+      read.sides[s].unevenness.clear();
+      for (HotKey& key : read.sides[s].hot_keys)
+        key.partition = (2 * key.partition + 1) * reducers / (2 * step.samples.size());
+    }
+    return read;
+  }
+  undo_skew_splits(evidence, sides, read, sizes);
   Sizes totals(sizes.front().size());
   if (totals.size() > reducers) return read;
   for (const Sizes& side : sizes)

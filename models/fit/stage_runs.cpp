@@ -5,7 +5,7 @@
 #include <queue>
 #include <unordered_map>
 
-#include "models/fit/statistics.h"
+#include "models/base/statistics.h"
 
 namespace gluesim::fit {
 namespace {

@@ -1,6 +1,7 @@
 #include "models/fit/step_description.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "models/base/text.h"
 
@@ -72,8 +73,28 @@ std::optional<Sink> sink_of(const StepEvidence& evidence, const std::vector<Oper
   const auto writers = static_cast<double>(std::count_if(
       all.begin(), all.end(), [](const TaskRun& run) { return run.task->metrics.output_records > 0; }));
   if (files > 0 && writers > 0) sink.files_per_task = files / writers;
-  if (files > 0 && files == folders && writers > 1) sink.files = files;
+  if (files > 0 && files == folders && writers > 1)
+    sink.files = files * static_cast<double>(evidence.tasks.size()) / static_cast<double>(all.size());
   return sink;
+}
+
+/// The n of coalesce(n). When there were no more partitions than that, only the plan has it.
+std::optional<int> coalesce_of(const StepEvidence& evidence, const std::vector<Operator>& nodes) {
+  const Rdd* upstream =
+      evidence.branch.sources.empty() ? evidence.branch.shuffle_reader : evidence.branch.sources.front();
+  const auto tasks = static_cast<int>(evidence.tasks.size());
+  if (upstream == nullptr || upstream->partitions > tasks) return tasks;
+  constexpr std::string_view name = "Coalesce ";
+  for (auto node = nodes.empty() ? std::nullopt : nodes.back().parent(); node && !node->is_exchange();
+       node = node->parent()) {
+    const std::string& text = (*node)->text;
+    if (int most = 0;
+        text.starts_with(name) &&
+        std::from_chars(text.data() + name.size(), text.data() + text.size(), most).ec == std::errc()) {
+      return std::max(tasks, most);
+    }
+  }
+  return tasks == 1 && upstream->name != "ShuffledRDD" ? std::optional(1) : std::nullopt;
 }
 
 }  // namespace
@@ -108,14 +129,7 @@ Step describe_step(const StepEvidence& evidence, const recording::Job* job, cons
   }
   step.sink = sink_of(evidence, nodes);
   step.role = role_of(evidence, job, step);
-  if (evidence.branch.coalesced) {
-    const Rdd* upstream =
-        evidence.branch.sources.empty() ? evidence.branch.shuffle_reader : evidence.branch.sources.front();
-    const bool repartition = upstream != nullptr && upstream == evidence.branch.shuffle_reader &&
-                             upstream->name == "ShuffledRDD" &&
-                             static_cast<std::size_t>(upstream->partitions) == evidence.tasks.size();
-    if (!repartition) step.coalesce = static_cast<int>(evidence.tasks.size());
-  }
+  if (evidence.branch.coalesced) step.coalesce = coalesce_of(evidence, nodes);
   return step;
 }
 

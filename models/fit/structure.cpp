@@ -57,7 +57,7 @@ class StepBuilder {
     }
     std::vector<Operator> scans;
     for (const Operator& node : plans_.of_stage(stage.id)) {
-      if (node->children.empty() && contains(node->name, "Scan")) scans.push_back(node);
+      if (node.is_source_scan()) scans.push_back(node);
     }
     const auto with_source =
         std::count_if(parts.begin(), parts.end(), [](const Branch& b) { return !b.sources.empty(); });
@@ -84,7 +84,11 @@ class StepBuilder {
     for (const Step& step : steps) {
       const StepEvidence& evidence = structure_.evidence[index(step.id)];
       for (const Rdd* rdd : evidence.branch.rdds) {
-        if (wants_cache(*rdd) && evidence.is_whole()) filled_by_.try_emplace(rdd->id, step.id);
+        if (!wants_cache(*rdd) || !evidence.is_whole()) continue;
+        // A union's largest branch stands for them all.
+        StepId& filler = filled_by_.try_emplace(rdd->id, step.id).first->second;
+        if (index(filler) >= range.first && steps[index(filler) - range.first].read.bytes < step.read.bytes)
+          filler = step.id;
       }
     }
   }
@@ -93,7 +97,8 @@ class StepBuilder {
   /// What later steps need to know of an earlier one.
   struct Facts {
     Bytes shuffle_written;
-    std::optional<Bytes> table_size;  ///< What Spark's planner would take a plain scan's size to be.
+    std::optional<Bytes> table_size;  ///< What Spark would compare with the threshold, to broadcast its rows.
+    Bytes threshold;
   };
 
   bool is_cached(const Rdd& rdd, Time at) const {
@@ -126,7 +131,14 @@ class StepBuilder {
     if (step.read.records == 0 && step.read.bytes == Bytes(0))
       step.read.records = static_cast<double>(step.samples.size());
     find_broadcast_joins(evidence, step);
-    facts_.push_back({step.shuffle_written.bytes});
+    facts_.push_back({step.shuffle_written.bytes, {}, evidence.settings.broadcast_threshold});
+    if (const auto* read = std::get_if<ShuffleRead>(&step.partitioning);
+        read != nullptr && read->local && step.role == Role::broadcast) {
+      facts_.back().table_size =
+          Bytes((*exchange_of(read->sides.front().writers.front()))->metric("data size").value_or(0));
+      facts_.back().threshold =
+          evidence.settings.adaptive.broadcast_threshold.value_or(facts_.back().threshold);
+    }
     if (const auto* scan = std::get_if<FileScan>(&step.partitioning);
         scan != nullptr && scan->splitting == Splitting::packed) {
       facts_.back().table_size =
@@ -188,7 +200,7 @@ class StepBuilder {
       const auto size = facts_[index(builder)].table_size;
       const bool one_branch =
           evidence.tasks.size() == evidence.stage->tasks.size() && steps->second.count == 1;
-      if (one_branch && size && *size <= evidence.settings.broadcast_threshold)
+      if (one_branch && size && *size <= facts_[index(builder)].threshold)
         step.broadcast_joins.push_back({builder, *size});
       for (const StepId id : steps->second.ids()) step.after.push_back(id);
     }

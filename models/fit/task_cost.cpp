@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "models/base/statistics.h"
 #include "models/fit/regression.h"
-#include "models/fit/statistics.h"
 #include "models/fit/time_budget.h"
 #include "models/spark/task_time.h"
 

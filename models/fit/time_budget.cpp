@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
+#include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/fit/regression.h"
-#include "models/fit/statistics.h"
 
 namespace gluesim::fit {
 namespace {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <span>
 
+#include "models/base/statistics.h"
 #include "models/spark/reducers.h"
 
 namespace gluesim::spark {
@@ -15,12 +16,6 @@ using workload::ShuffleRead;
 constexpr double map_status_rounding = 1.049;
 
 double true_bytes(Bytes threshold) { return threshold.real() / map_status_rounding; }
-
-double median(std::vector<double> sizes) {
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::nth_element(sizes.begin(), middle, sizes.end());
-  return *middle;
-}
 
 /// ShufflePartitionsUtil.coalescePartitions, on one run of reducers that are not skewed.
 void coalesce(std::span<const double> sizes, double target, double least, Parts& parts) {
@@ -146,7 +141,7 @@ Parts local_parts(const MapOutput& output, std::size_t wanted) {
 /// The side that streams, if AQE finds the other small enough to broadcast once both are written.
 const MapOutput* streamed_side(const ShuffleRead& read, const std::vector<MapOutput>& outputs,
                                const Settings& settings) {
-  if (read.local && !outputs.empty() && settings.broadcast_threshold >= Bytes(0)) return &outputs.front();
+  if (read.local && !outputs.empty()) return &outputs.front();
   if (outputs.size() != 2) return nullptr;
   const double threshold =
       settings.adaptive.broadcast_threshold.value_or(settings.broadcast_threshold).real();

@@ -20,11 +20,33 @@ auto* find_step(Steps& steps, StepId id) {
   return found == steps.rend() ? nullptr : &*found;
 }
 
+using StepSet = std::unordered_set<StepId>;
+
+/// Steps that must stay as they are: they fill a cache, or another action reads their shuffle.
+StepSet steps_to_keep(const Workload& workload) {
+  StepSet kept;
+  for (const Action& action : workload.actions) {
+    for (const Step& step : action.steps) {
+      if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) kept.insert(cache->filled_by);
+      for (const StepId writer : shuffle_writers(step)) {
+        if (find_step(action.steps, writer) == nullptr) kept.insert(writer);
+      }
+    }
+  }
+  return kept;
+}
+
+bool is_local_read(const Step& step) {
+  const auto* read = std::get_if<ShuffleRead>(&step.partitioning);
+  return read != nullptr && read->local;
+}
+
 /// Chooses the joins of one action.
 class JoinChooser {
  public:
-  JoinChooser(const Action& action, const Settings& settings, const std::vector<double>& scales)
-      : steps_(action.steps), settings_(settings), scales_(scales) {}
+  JoinChooser(const Action& action, const Settings& settings, const std::vector<double>& scales,
+              const StepSet& kept)
+      : steps_(action.steps), settings_(settings), scales_(scales), kept_(kept) {}
 
   /// The side of a shuffled join that is small enough to broadcast.
   std::optional<std::size_t> side_to_broadcast(const Step& join) const {
@@ -40,11 +62,13 @@ class JoinChooser {
     if (!best || read->sides[0].writers == read->sides[1].writers) return std::nullopt;
     // A shuffle that something else reads too stays. A sort's sample of this very join is no such thing.
     const std::vector<StepId> writers = shuffle_writers(join);
+    if (writers.size() > 2 && kept_.contains(join.id)) return std::nullopt;
     for (const StepId writer : writers) {
       const auto other_reader = [&](const Step& step) {
         return reads_shuffle_of(step, writer) && shuffle_writers(step) != writers;
       };
-      if (find_step(steps_, writer) == nullptr || std::any_of(steps_.begin(), steps_.end(), other_reader))
+      if (kept_.contains(writer) || find_step(steps_, writer) == nullptr ||
+          std::any_of(steps_.begin(), steps_.end(), other_reader))
         return std::nullopt;
     }
     return best;
@@ -62,16 +86,28 @@ class JoinChooser {
 
  private:
   bool fits(StepId build, Bytes estimate) const {
-    if (settings_.broadcast_threshold < Bytes(0)) return false;
     const Step* step = find_step(steps_, build);
-    const auto source = step != nullptr ? source_of(*step) : std::nullopt;
-    return estimate * (source ? scales_.at(static_cast<std::size_t>(*source)) : 1) <=
-           settings_.broadcast_threshold;
+    Bytes threshold = settings_.broadcast_threshold;
+    if (step != nullptr && is_local_read(*step)) {  // AQE's own switch, made on the shuffle's true size.
+      threshold =
+          settings_.adaptive.enabled ? settings_.adaptive.broadcast_threshold.value_or(threshold) : Bytes(-1);
+    }
+    return estimate * scale_of(step) <= threshold;
+  }
+
+  /// That of the first source above the step.
+  double scale_of(const Step* step) const {
+    while (step != nullptr && !source_of(*step)) {
+      const std::vector<StepId> writers = shuffle_writers(*step);
+      step = writers.empty() ? nullptr : find_step(steps_, writers.front());
+    }
+    return step != nullptr ? scales_.at(static_cast<std::size_t>(*source_of(*step))) : 1;
   }
 
   const std::vector<Step>& steps_;
   const Settings& settings_;
   const std::vector<double>& scales_;
+  const StepSet& kept_;
 };
 
 Volume operator*(const Volume& volume, double share) {
@@ -120,7 +156,7 @@ class Rewriter {
   std::vector<Step> rewrite(const Action& action, const JoinChooser& chooser,
                             std::vector<std::string>& changes) {
     steps_.clear();
-    std::unordered_set<StepId> fused_away;
+    StepSet fused_away;
     for (const Step& original : action.steps) {
       Step step = original;
       follow_splits(step);
@@ -134,7 +170,12 @@ class Rewriter {
         continue;
       }
       for (const BroadcastJoin& join : original.broadcast_joins) {
-        if (chooser.is_too_large(join)) shuffle(step, join.build);
+        if (!chooser.is_too_large(join)) continue;
+        if (is_local_read(step) && is_local_read(*find_step(steps_, join.build))) {
+          undo_switch(step, join.build, fused_away);
+        } else {
+          shuffle(step, join.build);
+        }
       }
       steps_.push_back(std::move(step));
     }
@@ -161,7 +202,7 @@ class Rewriter {
   }
 
   /// The join's work moves into the tasks that read its streamed side, and neither side is shuffled.
-  void broadcast(const Step& join, std::size_t build_side, std::unordered_set<StepId>& fused_away) {
+  void broadcast(const Step& join, std::size_t build_side, StepSet& fused_away) {
     const auto& sides = std::get<ShuffleRead>(join.partitioning).sides;
     for (const StepId id : sides[build_side].writers) {
       Step& build = *find_step(steps_, id);
@@ -182,6 +223,18 @@ class Rewriter {
       steps_.push_back(std::move(fused));
       fused_away.insert(id);
     }
+  }
+
+  /// Both sides were shuffled before AQE switched, so the join just reads them.
+  void undo_switch(Step& join, StepId build_id, StepSet& fused_away) {
+    auto& read = std::get<ShuffleRead>(join.partitioning);
+    const Step& build = *find_step(steps_, build_id);
+    read.local = false;
+    read.sides.push_back({.writers = shuffle_writers(build)});
+    join.read = {join.read.bytes + build.read.bytes, join.read.records + build.read.records};
+    join.recorded_layout.reset();
+    join.rule_fits = true;
+    fused_away.insert(build_id);
   }
 
   /// The step is cut in two at the join, and both sides are shuffled. A log has no size for rows that
@@ -220,29 +273,32 @@ class Rewriter {
   std::uint32_t next_id_ = 0;
   std::vector<Step> steps_;
   std::unordered_map<StepId, std::vector<StepId>> siblings_;
-  std::unordered_set<StepId> gone_;
+  StepSet gone_;
 };
 
 }  // namespace
 
 std::optional<Rejoined> choose_joins(const Workload& workload, const std::vector<Settings>& settings,
                                      const std::vector<double>& source_scales) {
+  StepSet kept;  // Found only if some join might change.
   bool any_change = false;
   for (std::size_t a = 0; a < workload.actions.size() && !any_change; ++a) {
     const Action& action = workload.actions[a];
-    const JoinChooser chooser(action, settings[a], source_scales);
+    const JoinChooser chooser(action, settings[a], source_scales, kept);
     any_change = std::any_of(action.steps.begin(), action.steps.end(),
                              [&](const Step& step) { return chooser.changes(step); });
   }
   if (!any_change) return std::nullopt;
 
+  kept = steps_to_keep(workload);
   Rejoined result{workload};
   Rewriter rewriter(workload);
   for (std::size_t a = 0; a < workload.actions.size(); ++a) {
     const Action& action = workload.actions[a];
     result.workload.actions[a].steps =
-        rewriter.rewrite(action, JoinChooser(action, settings[a], source_scales), result.changes);
+        rewriter.rewrite(action, JoinChooser(action, settings[a], source_scales, kept), result.changes);
   }
+  if (result.changes.empty()) return std::nullopt;
   // A loop repeats its joins.
   std::sort(result.changes.begin(), result.changes.end());
   result.changes.erase(std::unique(result.changes.begin(), result.changes.end()), result.changes.end());

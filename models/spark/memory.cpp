@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "models/base/error.h"
+#include "models/base/statistics.h"
 
 namespace gluesim::spark {
 namespace {
@@ -218,10 +219,8 @@ std::vector<double> spillable_bases(const Plan& plan, sim::StageIndex stage) {
   if (bases.empty() || std::find(operators.begin(), operators.end(), "Window") == operators.end()) {
     return bases;
   }
-  std::vector<double> ranked = bases;
-  const auto median = ranked.begin() + static_cast<std::ptrdiff_t>(ranked.size() / 2);
-  std::nth_element(ranked.begin(), median, ranked.end());
-  for (double& basis : bases) basis += std::max(0.0, basis - *median);
+  const double usual = median(bases);
+  for (double& basis : bases) basis += std::max(0.0, basis - usual);
   return bases;
 }
 

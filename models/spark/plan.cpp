@@ -6,7 +6,7 @@
 #include <map>
 
 #include "models/base/error.h"
-#include "models/base/quantities.h"
+
 #include "models/base/text.h"
 #include "models/spark/growth.h"
 #include "models/spark/join_strategy.h"
@@ -25,12 +25,11 @@ void sort_unique(std::vector<sim::StageIndex>& stages) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Workload& workload, const std::vector<double>& scales, const Crowd& crowd,
-               bool is_recorded_run, Plan& plan)
+  GraphBuilder(const Workload& workload, const std::vector<double>& scales, const Crowd& crowd, Plan& plan)
       : workload_(workload),
         scales_(scales),
         crowd_(crowd),
-        is_recorded_run_(is_recorded_run),
+
         plan_(plan),
         planner_(workload.sources, scales) {
     std::size_t stages = 1;
@@ -84,12 +83,6 @@ class GraphBuilder {
     // them (ContextCleaner), which a batch job rarely lives to see.
     for (const sim::StageIndex holder : holders_) plan_.graph.stages[holder].output_needed_until = end;
     if (pools_.size() > 1) plan_.graph.pools.resize(pools_.size());
-    if (failed_time_ > Duration::zero()) {
-      plan_.assumptions.push_back(
-          fmt::format("This includes the {} of task time that the recorded run lost to failed attempts. "
-                      "Other configurations leave it out.",
-                      format_duration(failed_time_)));
-    }
   }
 
  private:
@@ -125,7 +118,7 @@ class GraphBuilder {
       holders_.push_back(stage.after.back());
     }
     const Seconds fetch_wait = append_task_times(step, tasks, crowd_, plan_.graph.durations);
-    if (is_recorded_run_ && tasks.recorded) add_failures(step, stage);
+
     plan_.sizes.insert(plan_.sizes.end(), tasks.sizes.begin(), tasks.sizes.end());
     const sim::StageIndex index = add(std::move(stage), {StageKind::tasks, action_, &step, tasks.growth});
     plan_.stages.back().recorded_tasks = tasks.recorded;
@@ -157,15 +150,6 @@ class GraphBuilder {
     stage_of_[step.id] = add(std::move(again), planned);
   }
 
-  /// Failures belong to the recorded run, and no other.
-  void add_failures(const Step& step, const sim::Stage& stage) {
-    for (const FailedAttempts& failed : step.failures) {
-      if (failed.task >= stage.task_count) continue;
-      plan_.graph.durations[stage.first_task + failed.task] += failed.time;
-      failed_time_ += failed.time;
-    }
-  }
-
   Duration planning_time(const Action& action) const {
     double files = 0;
     double grown = 0;
@@ -189,8 +173,7 @@ class GraphBuilder {
   const Workload& workload_;
   const std::vector<double>& scales_;
   Crowd crowd_;
-  bool is_recorded_run_;
-  Duration failed_time_{};
+
   Plan& plan_;
   StepPlanner planner_;
   std::optional<std::uint32_t> action_;
@@ -254,12 +237,8 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
 
   const auto executors = static_cast<double>(hardware.executors);
   const int recorded_workers = workload.baseline.config.workers.value_or(hardware.executors + 1);
-  const bool is_recorded_run = recorded_workers == hardware.executors + 1 &&
-                               workload.baseline.executor_cores == hardware.cores && config.conf.empty() &&
-                               config.data_scale.value_or(1) == 1;
   GraphBuilder builder(planned, scales,
-                       {executors * plan.slots_per_executor, executors, recorded_workers - 1.0},
-                       is_recorded_run, plan);
+                       {executors * plan.slots_per_executor, executors, recorded_workers - 1.0}, plan);
   for (std::size_t a = 0; a < planned.actions.size(); ++a)
     builder.add_action(planned.actions[a], settings[a]);
   builder.finish();

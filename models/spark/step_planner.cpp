@@ -147,8 +147,10 @@ StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
   StepTasks tasks{.growth = growth.input};
   double bytes = step.read.bytes.real() * growth.input;
   if (!step.samples.empty() && (!step.rule_fits || is_recorded_layout(step, parts))) {
-    const bool more_files =
-        !step.rule_fits && std::holds_alternative<FileScan>(step.partitioning) && !step.coalesce;
+    const auto* counted = std::get_if<TaskCount>(&step.partitioning);
+    const bool reads_files =
+        counted != nullptr ? counted->grows_in_number : std::holds_alternative<FileScan>(step.partitioning);
+    const bool more_files = !step.rule_fits && reads_files && !step.coalesce;
     parts = sampled_parts(step, parts, grown_count(step.samples.size(), more_files ? growth.input : 1));
     tasks.recorded = parts.size() == step.samples.size();
   } else if (std::holds_alternative<ShuffleRead>(step.partitioning)) {

@@ -6,6 +6,7 @@
 
 #include "models/base/error.h"
 #include "models/base/quantities.h"
+#include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/spark/disk.h"
 #include "models/whatif/deploy_parts.h"
@@ -15,27 +16,17 @@ namespace {
 
 void check_heaps(const Site& site, const spark::MemorySettings& memory) {
   const std::optional<Bytes>& ram = site.cluster.hardware.ram;
-  // UnifiedMemoryManager refuses to start with less.
-  const Bytes least = spark::reserved_memory * 1.5;
   for (const auto& [key, heap] : {std::pair("spark.executor.memory", memory.executor_heap),
                                   std::pair("spark.driver.memory", memory.driver_heap)}) {
     const bool set_by_user = site.cluster.asked.conf.contains(key) ||
                              (!site.from_log() && site.workload.baseline.config.conf.contains(key));
     if (!set_by_user) continue;
-    if (heap < least) throw InputError(fmt::format("{} is too small: Spark needs at least 450m", key));
     if (ram && heap >= *ram) {
       throw InputError(
           fmt::format("{} of {:g} GiB does not fit in the {:g} GiB of {}; lower it, or use a larger type",
                       key, heap / gib(1), *ram / gib(1), site.cluster.worker_type));
     }
   }
-}
-
-template <class T>
-T median(std::vector<T> values) {
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
-  std::nth_element(values.begin(), middle, values.end());
-  return *middle;
 }
 
 /// How much sooner a copy of each task would end. It has the same data, so it escapes only the
@@ -131,6 +122,33 @@ void prepare_for_failures(const Site& site, const spark::Plan& plan, Deployment&
   }
 }
 
+void add_failed_attempts(spark::Plan& plan, Deployment& deployment) {
+  Duration lost{};
+  for (std::size_t s = 0; s < plan.stages.size(); ++s) {
+    if (!plan.stages[s].recorded_tasks) continue;
+    const sim::Stage& stage = plan.graph.stages[s];
+    for (const workload::FailedAttempts& failed : plan.stages[s].step->failures) {
+      if (failed.task >= stage.task_count) continue;
+      plan.graph.durations[stage.first_task + failed.task] += failed.time;
+      lost += failed.time;
+    }
+  }
+  if (lost == Duration::zero()) return;
+  deployment.assumptions.push_back(
+      fmt::format("This includes the {} of task time that the recorded run lost to failed attempts. Other "
+                  "configurations leave it out.",
+                  format_duration(lost)));
+}
+
+void warn_of_idle_settings(const glue::Cluster& cluster, Deployment& deployment) {
+  for (const auto& setting : cluster.asked.conf) {
+    if (!deployment.cluster.allocation && setting.first.starts_with("spark.dynamicAllocation.") &&
+        spark::is_modelled(setting.first)) {
+      deployment.warnings.push_back(fmt::format("{} changes nothing without --auto-scaling.", setting.first));
+    }
+  }
+}
+
 }  // namespace
 
 Deployment deploy(const workload::Workload& workload, const glue::Cluster& cluster, spark::Plan& plan) {
@@ -139,6 +157,8 @@ Deployment deploy(const workload::Workload& workload, const glue::Cluster& clust
   Deployment deployment;
   place_executors(site, plan, deployment);
   prepare_for_failures(site, plan, deployment);
+  if (deployment.is_recorded_run) add_failed_attempts(plan, deployment);
+  warn_of_idle_settings(cluster, deployment);
 
   const bool speculates = plan.settings.retries.speculation;
   const std::vector<Duration> gains = speculates ? gains_of_copies(plan) : std::vector<Duration>();

@@ -12,8 +12,9 @@ namespace gluesim::whatif {
 
 /// How a plan meets its workers.
 struct Deployment {
-  sim::Cluster cluster;  ///< For the run without noise.
-  Verdict verdict;       ///< On memory and disk.
+  sim::Cluster cluster;          ///< For the run without noise.
+  Verdict verdict;               ///< On memory and disk.
+  bool is_recorded_run = false;  ///< Nothing was changed, so the recorded failures are replayed.
   std::vector<std::string> assumptions;
   std::vector<std::string> warnings;
 };

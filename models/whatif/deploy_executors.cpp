@@ -31,7 +31,8 @@ class Placer {
       first_ = first_executors();
     }
     cluster_.failures.replacement_delay = arrival_delay();
-    if (is_recorded_run()) {
+    deployment_.is_recorded_run = is_recorded_run();
+    if (deployment_.is_recorded_run) {
       replay();
     } else if (site_.cluster.auto_scaling || allocates_on_yarn()) {
       start_small();
@@ -60,7 +61,9 @@ class Placer {
     std::vector<RecordedExecutor> first = baseline_.executors;
     std::stable_sort(first.begin(), first.end(),
                      [](const auto& a, const auto& b) { return a.arrived < b.arrived; });
-    const std::size_t most = was_auto_scaled() ? initial_count() : first.size();
+    const std::size_t most = was_auto_scaled()
+                                 ? initial_count(spark::with_properties({}, baseline_.config.conf).allocation)
+                                 : first.size();
     Time first_removal = Time::max();
     std::size_t count = 0;
     for (; count < std::min(most, first.size()) && first[count].arrived < first_removal; ++count) {
@@ -72,8 +75,7 @@ class Placer {
     return first;
   }
 
-  int initial_count() const {
-    const spark::AllocationSettings& rules = settings_.allocation;
+  int initial_count(const spark::AllocationSettings& rules) const {
     return std::clamp(std::max(rules.initial_executors.value_or(1), rules.min_executors), 1,
                       hardware_.executors);
   }
@@ -88,9 +90,14 @@ class Placer {
   /// Naming Auto Scaling, on or off, asks for the cluster's rules in their place.
   bool is_recorded_run() const {
     const workload::Config& asked = site_.cluster.asked;
-    return has_recorded_shape() && !asked.auto_scaling && asked.conf.empty() &&
-           asked.data_scale.value_or(1) == 1 && !asked.assume.contains("engine_speed") &&
-           !site_.chosen("scale_out_seconds") &&
+    const auto changes = [&](const auto& setting) {
+      const auto recorded = baseline_.config.conf.find(setting.first);
+      return spark::is_modelled(setting.first) &&
+             (recorded == baseline_.config.conf.end() || recorded->second != setting.second);
+    };
+    return has_recorded_shape() && !asked.auto_scaling &&
+           std::none_of(asked.conf.begin(), asked.conf.end(), changes) && asked.data_scale.value_or(1) == 1 &&
+           !asked.assume.contains("engine_speed") && !site_.chosen("scale_out_seconds") &&
            site_.cluster.execution_class ==
                baseline_.config.execution_class.value_or(workload::ExecutionClass::standard);
   }
@@ -166,7 +173,7 @@ class Placer {
 
   void start_small() {
     const spark::AllocationSettings& rules = settings_.allocation;
-    start_together(initial_count());
+    start_together(initial_count(settings_.allocation));
     cluster_.allocation = {
         .min_executors = static_cast<std::uint32_t>(std::clamp(rules.min_executors, 0, hardware_.executors)),
         .max_executors = static_cast<std::uint32_t>(hardware_.executors),

@@ -6,20 +6,16 @@
 #include <boost/random/normal_distribution.hpp>
 #include <cmath>
 
+#include "sim/draw.h"
+
 namespace gluesim::whatif {
 namespace {
+
+using sim::mix;
 
 /// The third and the twenty-third of 25 stand at the 10th and 90th percentiles.
 constexpr std::size_t draw_count = 25;
 constexpr std::size_t low_rank = 2;
-
-/// SplitMix64's finaliser.
-std::uint64_t mix(std::uint64_t a, std::uint64_t b) {
-  std::uint64_t x = a + 0x9e3779b97f4a7c15 * (b + 1);
-  x = (x ^ (x >> 30)) * 0xbf58476d1ce4e5b9;
-  x = (x ^ (x >> 27)) * 0x94d049bb133111eb;
-  return x ^ (x >> 31);
-}
 
 /// Quantiles of the standard normal distribution, so that a draw is a look-up by its key.
 using Normals = std::array<double, 1024>;

@@ -68,6 +68,56 @@ TEST(Planning, ACountThatTheScriptPinnedDoesNotFollowTheCluster) {
   EXPECT_EQ(predict(fitted(lab_run("star_join/G.1Xx10-shuffle8")), {.workers = 30}).stages.back().tasks, 8);
 }
 
+/// As a DataFrame's stages are logged once it has become an RDD.
+recording::Recording without_plans(recording::Recording run) {
+  run.executions.clear();
+  for (recording::Job& job : run.jobs) job.execution.reset();
+  return run;
+}
+
+TEST(Planning, ASkewJoinIsRecoveredWithoutItsPlan) {
+  const workload::Workload job = fitted(without_plans(lab_run("skew_join/G.1Xx10")));
+  const double real = to_seconds(lab_run("skew_join/G.1Xx10-noskew").end);
+  EXPECT_NEAR(seconds(predict(job, {.conf = {{"spark.sql.adaptive.skewJoin.enabled", "false"}}})), real,
+              0.15 * real);
+}
+
+TEST(Planning, AHotKeySurvivesACoalesce) {
+  recording::Recording run = lab_run("window_dedup/G.1Xx10");
+  std::vector<recording::Rdd>& rdds = run.stages.back().rdds;
+  rdds.front().name = "CoalescedRDD";
+  for (recording::Rdd& rdd : std::span(rdds).subspan(1)) rdd.partitions = 72;
+  run.settings["spark.sql.shuffle.partitions"] = "72";
+  EXPECT_GT(seconds(predict(fitted(run), {.workers = 40, .conf = {{"spark.sql.shuffle.partitions", "150"}}})),
+            60);
+}
+
+TEST(Planning, ACachedSideOfAJoinStaysAsItIs) {
+  workload::Workload job = fitted(lab_run("skew_join/G.1Xx10"));
+  const workload::StepId streamed = job.actions.back().steps.front().id;
+  job.actions.push_back(
+      {.after = {2}, .steps = {{.id = workload::StepId{99}, .partitioning = workload::CacheRead{streamed}}}});
+  EXPECT_EQ(predict(job, {.conf = {{"spark.sql.autoBroadcastJoinThreshold", "10m"}}}).stages.size(),
+            predict(job).stages.size());
+}
+
+TEST(Planning, ASettingThatChangesNothingSaysSoAndChangesNothing) {
+  const workload::Workload scaled = fitted(lab_run("idle_phases/G.1Xx7-auto"));
+  EXPECT_EQ(predict(scaled, {.conf = {{"spark.app.name", "x"}}}).executor_time,
+            predict(scaled).executor_time);
+  const auto fixed =
+      predict(fitted(lab_run("gzip_csv/G.1Xx5")), {.conf = {{"spark.dynamicAllocation.minExecutors", "3"}}});
+  EXPECT_TRUE(mentions(fixed.warnings, "without --auto-scaling"));
+}
+
+TEST(Growth, AScanWithNoRuleGetsMoreTasks) {
+  recording::Recording run = without_plans(lab_run("gzip_csv/G.1Xx5"));
+  for (recording::Rdd& rdd : run.stages.front().rdds) {
+    if (rdd.name == "FileScanRDD") rdd.name = "DataSourceRDD";
+  }
+  EXPECT_EQ(predict(fitted(run), {.data_scale = 10}).stages.front().tasks, 110);
+}
+
 TEST(Growth, LookupTablesStayUnlessNamed) {
   const workload::Workload job = fitted(lab_run("skew_join/G.1Xx10"));
   EXPECT_TRUE(mentions(predict(job, {.data_scale = 2}).assumptions,
