@@ -189,10 +189,6 @@ std::string render(const Prediction& prediction, Format format) {
          bullet_list("Assumptions", prediction.assumptions, format);
 }
 
-Table stage_table(const Prediction& prediction) {
-  return table_of(prediction.stages, any_spills(prediction));
-}
-
 Table prediction_table(const std::vector<const Prediction*>& predictions) {
   Table table;
   for (const char* key : {"worker_type",

@@ -30,8 +30,6 @@ std::string summary(const whatif::Prediction& prediction);
 /// What `predict` prints, as text or Markdown.
 std::string render(const whatif::Prediction& prediction, Format format);
 
-Table stage_table(const whatif::Prediction& prediction);
-
 /// For CSV: one row for each, with its configuration and figures.
 Table prediction_table(const std::vector<const whatif::Prediction*>& predictions);
 

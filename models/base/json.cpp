@@ -7,7 +7,6 @@
 #include <streambuf>
 
 #include "models/base/error.h"
-#include "models/base/files.h"
 #include "models/base/text.h"
 
 namespace gluesim {
@@ -110,10 +109,6 @@ Json parse_json(std::string_view text, std::string_view name) {
   Builder builder(root, buffer, name);
   Json::sax_parse(stream, &builder, Json::input_format_t::json, /*strict=*/true, /*ignore_comments=*/true);
   return root;
-}
-
-Json read_json_file(const std::filesystem::path& path) {
-  return parse_json(read_text_file(path), path.string());
 }
 
 }  // namespace gluesim
