@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "models/base/json.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 
@@ -159,7 +160,7 @@ JsonObject::JsonObject(JsonNode node) : node_(std::move(node)) {
 }
 
 std::optional<JsonNode> JsonObject::find(std::string_view key) {
-  if (std::find(asked_.begin(), asked_.end(), key) == asked_.end()) asked_.emplace_back(key);
+  add_once(asked_, key);
   return node_.find(key);
 }
 

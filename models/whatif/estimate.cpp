@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "models/base/error.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/whatif/scaling_bounds.h"
@@ -100,8 +101,7 @@ class Estimator {
     if (!same_but_for_size(asked, ran) || config.data_scale.value_or(1) != 1 ||
         glue::assumed(cluster, "engine_speed") != 1) {
       return "run records can tell only of another number of workers; for another type, class, version, "
-             "setting "
-             "or amount of data, give an event log";
+             "setting or amount of data, give an event log";
     }
     std::optional<Estimate> found = by_size(cluster);
     if (!found) return why_no_figure();
@@ -160,8 +160,7 @@ class Estimator {
     if (by_workers_.size() < 2) return "all good runs were on one size, and have no metrics of their load";
     if (read_differs_) return "the runs at other sizes read another amount of data";
     return "the records do not show whether the runs at other sizes read the same input; add their metrics "
-           "or, "
-           "if you know that they did, --assume same_input=1";
+           "or, if you know that they did, --assume same_input=1";
   }
 
  private:
@@ -354,10 +353,7 @@ Advice advise(const JobHistory& history, const SweepSpace& space, const SweepGoa
               const glue::Catalogue& catalogue) {
   const Estimator estimator(history, space.variants.empty() ? Config() : space.variants.front(), catalogue);
   Advice advice = estimator.start_advice();
-  const auto skip = [&](const std::string& why) {
-    if (std::find(advice.skipped.begin(), advice.skipped.end(), why) == advice.skipped.end())
-      advice.skipped.push_back(why);
-  };
+  const auto skip = [&](const std::string& why) { add_once(advice.skipped, why); };
   if (std::any_of(space.worker_types.begin(), space.worker_types.end(),
                   [](const std::string& type) { return lowercase(type) == "all"; })) {
     skip("run records cannot tell of other worker types");

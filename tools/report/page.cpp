@@ -9,6 +9,7 @@
 #include "embedded/report_html.h"
 #include "embedded/report_js.h"
 #include "models/base/escape.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/whatif/parallel.h"
@@ -133,9 +134,7 @@ JsonValue page_data(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
   for (const auto& stage : write_point.coloured)
     legend.push_back(std::to_string(stage.id) + " " + shorten(stage.name, 60));
   for (const whatif::Finding& finding : explanation.findings) savings.push_back(describe_saving(finding));
-  for (const std::string& warning : sweep.warnings) {
-    if (std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) warnings.push_back(warning);
-  }
+  add_each_once(warnings, sweep.warnings);
   if (sweep.trial) warnings.push_back(sweep.trial->reason);
   return JsonValue::object(
       {{"points", points},

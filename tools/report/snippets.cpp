@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "models/base/escape.h"
+#include "models/base/json_node.h"
 #include "models/base/json_value.h"
 #include "models/base/text.h"
 #include "tools/prediction_output.h"
@@ -36,7 +37,7 @@ std::string_view execution_class(const Prediction& choice) {
 /// HCL's strings are JSON's, but for their templates.
 std::string hcl_string(const std::string& text) {
   std::string literal;
-  const std::string json = JsonValue(text).dump_compact();
+  const std::string json = json_string(text);
   for (std::size_t at = 0; at < json.size(); ++at) {
     const bool opens_template = (json[at] == '$' || json[at] == '%') && json[at + 1] == '{';
     literal.append(opens_template ? 2 : 1, json[at]);

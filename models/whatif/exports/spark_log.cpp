@@ -5,6 +5,7 @@
 #include <iterator>
 #include <map>
 
+#include "models/base/json_node.h"
 #include "models/base/json_value.h"
 #include "models/whatif/exports/exports.h"
 #include "models/whatif/timeline.h"
@@ -19,7 +20,6 @@ constexpr std::int64_t start_epoch_ms = 1'735'689'600'000;
 std::int64_t stamp(Time time) {
   return start_epoch_ms + std::chrono::round<std::chrono::milliseconds>(time).count();
 }
-std::string json_string(std::string_view text) { return JsonValue(text).dump_compact(); }
 
 /// In the order that Spark posts the events of one instant. A task that took no time ends after it starts.
 enum class Kind : std::uint8_t {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/workload/saved_format.h"
@@ -18,9 +19,7 @@ constexpr std::string_view mend_for_size = R"(; lower a "repeat", or "checkpoint
 }  // namespace
 
 void Branch::add_operator(const char* name, Seconds per_row) {
-  if (std::find(step.operators.begin(), step.operators.end(), name) == step.operators.end()) {
-    step.operators.emplace_back(name);
-  }
+  add_once(step.operators, name);
   step.cost.per_record += per_row * rows_per_record();
 }
 
@@ -103,10 +102,7 @@ std::vector<std::uint32_t> Draft::limits_named_in(JsonObject& object) {
 void Draft::warn(const JsonNode& place, std::string_view text) {
   constexpr std::size_t most_warnings = 20;  // Each has to search the file for its path.
   if (workload.warnings.size() >= most_warnings) return;
-  std::string warning = fmt::format("{}: {}: {}", place.file(), place.path(), text);
-  if (std::find(workload.warnings.begin(), workload.warnings.end(), warning) == workload.warnings.end()) {
-    workload.warnings.push_back(std::move(warning));
-  }
+  add_once(workload.warnings, fmt::format("{}: {}: {}", place.file(), place.path(), text));
 }
 
 void Draft::warn_of_unused_limits() {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 
 namespace gluesim::workload::written {
@@ -106,11 +107,7 @@ void Operators::apply(const RowFunction& function, Flow& flow) {
     Step& step = branch.step;
     branch.add_operator(function.name, function.in_python ? Seconds(0) : function.per_row);
     if (function.in_python) step.cost.udf_per_record += function.per_row * branch.rows_per_record();
-    for (const std::uint32_t limit : function.limits) {
-      if (std::find(step.limits.begin(), step.limits.end(), limit) == step.limits.end()) {
-        step.limits.push_back(limit);
-      }
-    }
+    add_each_once(step.limits, function.limits);
     branch.rows = {branch.rows.count * function.rows, branch.rows.bytes * function.rows * function.width};
   }
   if (flow.estimate) *flow.estimate *= function.width;
