@@ -96,6 +96,7 @@ class JobRanker {
     const auto newest =
         std::max_element(files_.logs.begin(), files_.logs.end(),
                          [&](const LoggedRun* a, const LoggedRun* b) { return worth(a) < worth(b); });
+    // Assumed: a month of nightly runs, and a difference that is well above Glue's noise.
     constexpr std::ptrdiff_t recent = 30;
     constexpr double much_longer = 1.25;
     const LoggedRun* longest = *newest;

@@ -64,7 +64,7 @@ class Biller {
     const double seconds = to_seconds(run.execution_time);
     const bool flex = run.config.execution_class == workload::ExecutionClass::flex;
     // A run's own arguments need not repeat its job's, but its bill shows that it held fewer workers.
-    constexpr double nearly_all = 0.9;
+    constexpr double nearly_all = 0.9;  // Assumed.
     if (!run.config.auto_scaling && !flex && record.dpu_seconds > 0 &&
         record.dpu_seconds < nearly_all * tariff->dpu * seconds) {
       run.config.auto_scaling = true;

@@ -143,6 +143,7 @@ void take_unlogged_start(const RunRecord& run, const Recording& log, workload::W
   if (!run.execution_time || run.state != "SUCCEEDED" || log.ending != Ending::finished || log.jobs_missing)
     return;
   const Duration unlogged = *run.execution_time - log.end;
+  // ExecutionTime is in whole seconds. The longest usual start-up is assumed, and decides only a warning.
   constexpr Duration rounding = std::chrono::seconds(1), usual_at_most = std::chrono::minutes(2);
   if (unlogged < -rounding) {
     workload.warnings.push_back(fmt::format(

@@ -9,7 +9,7 @@
 namespace gluesim::whatif {
 namespace {
 
-constexpr Duration period = std::chrono::seconds(30);
+constexpr Duration period = std::chrono::seconds(30);  // Glue reports this often.
 
 /// AWS's "Monitoring with AWS Glue Observability metrics": 0 up to this ratio of the longest task to the
 /// median, and 1 at twice the ratio.

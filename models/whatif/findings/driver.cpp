@@ -11,6 +11,7 @@
 namespace gluesim::whatif::findings {
 namespace {
 
+/// Assumed: few enough that the driver and the sinks are not the next limit.
 constexpr std::size_t threads = 4;
 /// A shorter gap between two actions may be Spark's own. A longer one is the script at work.
 constexpr Duration script_at_work = std::chrono::seconds(10);

@@ -15,6 +15,7 @@ constexpr std::int64_t max_files = 100'000'000;
 constexpr std::int64_t max_partitions = 10'000'000;  // Glue's quota for one table.
 constexpr Bytes usual_file_size = mib(128);          // Also parquet.block.size, the size of a row group.
 constexpr Bytes dynamic_frame_split = mib(64);
+// AWS Glue Developer Guide, "Reading input files in larger groups".
 constexpr std::int64_t files_that_start_grouping = 50'000;
 // spark.sql.sources.parallelPartitionDiscovery.threshold and .parallelism.
 constexpr std::int64_t most_folders_listed_by_driver = 32;
