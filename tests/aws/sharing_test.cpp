@@ -108,5 +108,19 @@ TEST(Sharing, AnAnonymousScenarioHasNoneOfTheUsersWordsAndPredictsTheSame) {
   }
 }
 
+TEST(Sharing, AnAnonymousScenarioGrowsTheSameSources) {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("job.json", R"({
+    "cluster": {"workers": 3, "data_scale": 4, "grow": ["sales"]},
+    "sources": {"sales": {"format": "csv", "size": "1 GB"}, "presales": {"format": "csv", "size": "2 GB"}},
+    "steps": [{"read": "sales"}, {"union": "presales"}, {"write": "all"}]})");
+  const auto seconds = [](const std::string& input) {
+    const Result result = run_gluesim({"predict", input, "--format", "json"});
+    return JsonNode::parse(result.output, input).find("spark_seconds")->number(0, 1e9);
+  };
+  EXPECT_EQ(seconds(folder.write("shared.json", run_gluesim({"import", path, "--anonymize"}).output)),
+            seconds(path));
+}
+
 }  // namespace
 }  // namespace gluesim::testing

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "models/base/quantities.h"
-#include "models/workload/anonymize.h"
+#include "models/whatif/anonymize.h"
 #include "models/workload/scenario.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
@@ -23,7 +23,7 @@ Status run(const Arguments& arguments) {
   warn(job.workload.warnings);
   if (job.workload.partial) warn("The scenario is marked as partial: " + *job.workload.partial);
   const std::string scenario =
-      workload::to_scenario(arguments.has("anonymize") ? workload::anonymize(job.workload) : job.workload);
+      workload::to_scenario(arguments.has("anonymize") ? whatif::anonymize(job.workload) : job.workload);
   write_output(output, scenario);
   if (output != "-") note(fmt::format("Wrote {} ({}).", output, format_size(Bytes(std::ssize(scenario)))));
   return Status::done;

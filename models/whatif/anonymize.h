@@ -2,10 +2,10 @@
 
 #include "models/workload/workload.h"
 
-namespace gluesim::workload {
+namespace gluesim::whatif {
 
 /// The same job without the user's own words: names, paths, SQL, call sites and messages. Sizes, times and
 /// Spark's settings stay, so it predicts the same.
-Workload anonymize(Workload workload);
+workload::Workload anonymize(workload::Workload workload);
 
-}  // namespace gluesim::workload
+}  // namespace gluesim::whatif

@@ -1,4 +1,4 @@
-#include "models/workload/anonymize.h"
+#include "models/whatif/anonymize.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,12 @@
 #include <map>
 
 #include "models/base/text.h"
+#include "models/spark/growth.h"
 
-namespace gluesim::workload {
+namespace gluesim::whatif {
 namespace {
+
+using workload::Workload;
 
 /// Gives equal names equal numbers, so that what refers to a name still finds it.
 class Aliases {
@@ -49,7 +52,7 @@ void anonymize_format(std::string& format) {
 }
 
 /// Glue's own properties name the job and its script.
-void drop_names(Properties& settings) {
+void drop_names(workload::Properties& settings) {
   std::erase_if(settings, [](const auto& setting) {
     const auto& [key, value] = setting;
     return key.starts_with("spark.glue.") || key.starts_with("spark.app.") || key == "spark.scheduler.pool" ||
@@ -62,22 +65,23 @@ void drop_names(Properties& settings) {
 Workload anonymize(Workload workload) {
   workload.name = "job";
   Aliases sources("source"), limits("limit"), sinks("sink"), pools("pool"), steps("step"), actions("action");
-  std::vector<std::string> growing;
-  for (Source& source : workload.sources) {
-    const bool grows = std::any_of(
-        workload.baseline.config.grow.begin(), workload.baseline.config.grow.end(),
-        [&](const std::string& part) { return lowercase(source.name).ends_with(lowercase(part)); });
+  std::vector<std::string>& grow = workload.baseline.config.grow;
+  // Any scale but 1 tells which sources the old names stand for.
+  const std::vector<double> scales = grow.empty() ? std::vector(workload.sources.size(), 1.0)
+                                                  : spark::source_scales(workload, {.data_scale = 0.5});
+  grow.clear();
+  for (std::size_t i = 0; i < scales.size(); ++i) {
+    workload::Source& source = workload.sources[i];
     sources.rename(source.name);
-    if (grows) growing.push_back(source.name);
+    if (scales[i] != 1) grow.push_back(source.name);
     anonymize_format(source.format);
   }
-  workload.baseline.config.grow = growing;
-  for (Limit& limit : workload.limits) limits.rename(limit.name);
-  for (Action& action : workload.actions) {
+  for (workload::Limit& limit : workload.limits) limits.rename(limit.name);
+  for (workload::Action& action : workload.actions) {
     actions.rename(action.name);
     pools.rename(action.pool);
     drop_names(action.settings);
-    for (Step& step : action.steps) {
+    for (workload::Step& step : action.steps) {
       steps.rename(step.name);
       step.call_site.clear();
       for (std::string& name : step.operators) name = operator_class(name);
@@ -95,4 +99,4 @@ Workload anonymize(Workload workload) {
   return workload;
 }
 
-}  // namespace gluesim::workload
+}  // namespace gluesim::whatif
