@@ -7,6 +7,7 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/glue/used_settings.h"
 #include "models/spark/settings.h"
 
 namespace gluesim::cli {
@@ -111,12 +112,15 @@ Config config_with(const std::string& name, const std::string& value) {
 }
 
 void multiply_by_settings(std::vector<Config>& variants, const workload::Properties& settings) {
-  const std::vector<std::string>& modelled = spark::modelled_keys();
   for (const auto& [key, list] : settings) {
     // A comma may belong to the value of some other setting, but to none that the model uses.
-    if (std::find(modelled.begin(), modelled.end(), key) == modelled.end()) continue;
+    if (!glue::is_used_setting(key)) continue;
     std::vector<Config> changes;
-    for (const std::string& value : expand_list(list)) changes.push_back({.conf = {{key, value}}});
+    try {
+      for (const std::string& value : expand_list(list)) changes.push_back({.conf = {{key, value}}});
+    } catch (const InputError& error) {
+      Arguments::fail("conf", fmt::format("{}: {}", key, error.what()));
+    }
     multiply(variants, changes);
   }
 }
@@ -245,6 +249,9 @@ whatif::SweepSpace read_sweep_space(const Arguments& arguments) {
     }
     for (const std::string_view item : split(list, ',')) space.candidates.push_back(parse_candidate(item));
   });
+  if (const auto price = arguments.value("price-per-dpu-hour"); price && trim(*price).starts_with("0,")) {
+    Arguments::fail("price-per-dpu-hour", "a comma here separates prices; write a fraction as 0.44");
+  }
   Arguments rest = arguments;
   space.worker_types = take_list(rest, "worker-type");
   for (const std::string& count : take_list(rest, "workers")) {

@@ -6,7 +6,7 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
-#include "models/spark/settings.h"
+#include "models/glue/used_settings.h"
 
 namespace gluesim::cli {
 namespace {
@@ -24,7 +24,7 @@ JsonValue pair_json(const Interval<T>& interval) {
 JsonValue config_json(const Prediction& prediction) {
   const glue::Cluster& cluster = prediction.cluster;
   JsonValue conf = JsonValue::object();
-  for (const auto& [key, value] : modelled_conf(prediction.config)) conf.set(key, value);
+  for (const auto& [key, value] : glue::used_settings(prediction.config)) conf.set(key, value);
   return JsonValue::object({{"worker_type", cluster.worker_type},
                             {"workers", cluster.workers},
                             {"executors", cluster.hardware.executors},
@@ -99,14 +99,6 @@ std::string outcome_name(whatif::Outcome outcome) {
 
 std::string class_name(workload::ExecutionClass execution_class) {
   return execution_class == workload::ExecutionClass::flex ? "flex" : "standard";
-}
-
-workload::Properties modelled_conf(const workload::Config& config) {
-  workload::Properties kept;
-  for (const std::string& key : spark::modelled_keys()) {
-    if (const auto found = config.conf.find(key); found != config.conf.end()) kept.insert(*found);
-  }
-  return kept;
 }
 
 std::string span_text(const Interval<Duration>& interval) {
@@ -217,7 +209,7 @@ Table prediction_table(const std::vector<const Prediction*>& predictions) {
     const glue::Cluster& cluster = prediction->cluster;
     const glue::Bill& bill = prediction->bill;
     std::vector<std::string> conf;
-    for (const auto& [key, value] : modelled_conf(prediction->config))
+    for (const auto& [key, value] : glue::used_settings(prediction->config))
       conf.push_back(fmt::format("{}={}", key, value));
     std::vector<Cell> row = {cluster.worker_type,
                              Cell::count(cluster.workers),

@@ -17,9 +17,6 @@ JsonValue stages_json(const whatif::Prediction& prediction);
 std::string outcome_name(whatif::Outcome outcome);
 std::string class_name(workload::ExecutionClass execution_class);
 
-/// The settings of a question that the model uses. Any other could be a secret.
-workload::Properties modelled_conf(const workload::Config& config);
-
 /// "24m to 29m"
 std::string span_text(const whatif::Interval<Duration>& interval);
 std::string span_text(const whatif::Interval<Usd>& interval);

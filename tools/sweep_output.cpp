@@ -7,6 +7,7 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/glue/used_settings.h"
 #include "tools/chart.h"
 #include "tools/prediction_output.h"
 
@@ -321,7 +322,8 @@ std::string label(const Prediction& candidate, const Prediction& today) {
     parts.push_back(format_usd(cluster.price_per_dpu_hour) + " a DPU-hour");
   if (asked.data_scale != today.config.data_scale)
     parts.push_back(fmt::format("data x {:g}", asked.data_scale.value_or(1)));
-  for (const auto& [key, value] : modelled_conf(asked)) parts.push_back(fmt::format("{}={}", key, value));
+  for (const auto& [key, value] : glue::used_settings(asked))
+    parts.push_back(fmt::format("{}={}", key, value));
   return join(parts, ", ");
 }
 

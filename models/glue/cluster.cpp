@@ -7,6 +7,7 @@
 #include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/glue/used_settings.h"
 
 namespace gluesim::glue {
 namespace {
@@ -121,14 +122,14 @@ int count_executors(const Question& question, Cluster& cluster) {
 }
 
 std::optional<std::int64_t> cores_set_by(const Config& config) {
-  const auto setting = config.conf.find("spark.executor.cores");
+  const auto setting = config.conf.find(cores_setting);
   if (setting == config.conf.end()) return config.executor_cores;
   try {
     const std::int64_t cores = parse_count(setting->second);
     if (config.executor_cores.value_or(cores) != cores) throw InputError("it differs from --executor-cores");
     return cores;
   } catch (const InputError& error) {
-    throw InputError(fmt::format("spark.executor.cores: {}", error.what()));
+    throw InputError(fmt::format("{}: {}", cores_setting, error.what()));
   }
 }
 

@@ -8,6 +8,7 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/glue/used_settings.h"
 #include "models/whatif/predict.h"
 
 namespace gluesim::whatif {
@@ -69,8 +70,7 @@ void warn_of_unmodelled_settings(Workload& workload) {
   std::set<std::string> keys;
   const auto sift = [&keys](Properties& settings) {
     std::erase_if(settings, [&keys](const auto& setting) {
-      // spark.executor.cores shapes the cluster, before any of Spark's rules apply.
-      if (spark::is_modelled(setting.first) || setting.first == "spark.executor.cores") return false;
+      if (glue::is_used_setting(setting.first)) return false;
       keys.insert(setting.first);
       return true;
     });

@@ -29,6 +29,14 @@ JsonNode at(JsonNode node, std::string_view path) {
 
 double number(const JsonNode& node, std::string_view path) { return at(node, path).number(0, 1e12); }
 
+TEST(Program, ExecutorCoresAreASettingLikeAnyOther) {
+  const JsonNode swept = json_of({"sweep", sample, "--workers", "10", "--conf", "spark.executor.cores=4,8"});
+  std::vector<std::string> tried;
+  for (const JsonNode& candidate : at(swept, "candidates").items())
+    tried.push_back(JsonObject(at(candidate, "config.conf")).require("spark.executor.cores").text());
+  EXPECT_THAT(tried, ::testing::UnorderedElementsAre("4", "8"));
+}
+
 TEST(Program, BadUsageGetsOneMessageThatNamesTheCause) {
   const std::pair<Words, const char*> cases[] = {
       {{}, "a command is needed"},
@@ -49,6 +57,8 @@ TEST(Program, BadUsageGetsOneMessageThatNamesTheCause) {
       {{"predict", sample, "--format", "junit"}, "text, json, csv or markdown"},
       {{"sweep", sample, "--workers", "9..2"}, "write 2..9"},
       {{"sweep", sample, "--worker-type", "G.1X,G.3X"}, "G.3X"},
+      {{"sweep", sample, "--conf", "spark.task.cpus=2..1"}, "--conf: spark.task.cpus"},
+      {{"sweep", sample, "--price-per-dpu-hour", "0,40"}, "write a fraction as 0.44"},
       {{"sweep", sample, "--candidates", "G.1X"}, "G.1Xx20"},
       {{"sweep", sample, "--deadline", "30"}, "needs a unit"},
       {{"sweep", sample, "--worker-type", "all", "--workers", "2..100000"}, "shorten"},

@@ -6,7 +6,7 @@
 #include "models/base/json_node.h"
 #include "models/base/json_value.h"
 #include "models/base/text.h"
-#include "tools/prediction_output.h"
+#include "models/glue/used_settings.h"
 
 namespace gluesim::cli {
 namespace {
@@ -24,7 +24,7 @@ workload::Properties job_arguments(const Prediction& choice, const Prediction& t
   if (choice.config.executor_cores)
     arguments["--executor-cores"] = std::to_string(*choice.config.executor_cores);
   std::vector<std::string> settings;
-  for (const auto& [key, value] : modelled_conf(choice.config))
+  for (const auto& [key, value] : glue::used_settings(choice.config))
     settings.push_back(fmt::format("{}={}", key, value));
   if (!settings.empty()) arguments["--conf"] = join(settings, " --conf ");
   return arguments;
