@@ -159,6 +159,21 @@ TEST_F(Report, ShowsHostileNamesAsText) {
   EXPECT_GE(occurrences(dom, "&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;"), 6);
 }
 
+TEST(ReportSnippets, ApplyAllThatWasSimulated) {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("job.json", R"({
+    "cluster": {"worker_type": "G.1X", "workers": 3, "executor_cores": 8, "s3_shuffle": true},
+    "stages": [{"name": "work", "tasks": 16, "time": "5s"}]})");
+  const std::string page = run_gluesim({"report", path, "--candidates", "G.2Xx3", "--no-s3-shuffle",
+                                        "--timeout", "2h", "--max-retries", "1", "-o", "-"})
+                               .output;
+  for (const std::string_view part :
+       {"--timeout 120", "timeout           = 120", "max_retries       = 1",
+        "Remove --write-shuffle-files-to-s3", "Remove any setting of executor cores"}) {
+    EXPECT_TRUE(contains(page, part)) << part;
+  }
+}
+
 TEST(ReportSize, DoesNotGrowWithTheTasks) {
   const TemporaryFolder folder;
   const auto size_with = [&](int tasks) {

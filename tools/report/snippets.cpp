@@ -30,6 +30,23 @@ workload::Properties job_arguments(const Prediction& choice, const Prediction& t
   return arguments;
 }
 
+/// Comments on what the job has today, and would keep against the prediction.
+std::string removals(const Prediction& choice, const Prediction& today) {
+  std::string text;
+  if (today.cluster.s3_shuffle && !choice.cluster.s3_shuffle)
+    text += "\n# Remove --write-shuffle-files-to-s3 from the job's arguments first.";
+  const bool sets_cores = choice.config.executor_cores || choice.config.conf.contains(glue::cores_setting);
+  if (!sets_cores && choice.cluster.worker_type != today.cluster.worker_type &&
+      today.cluster.hardware.cores != today.cluster.hardware.vcpus) {
+    text += "\n# Remove any setting of executor cores from the job's arguments first.";
+  }
+  return text;
+}
+
+std::int64_t timeout_minutes(const Prediction& choice) {
+  return std::chrono::ceil<std::chrono::minutes>(choice.cluster.timeout).count();
+}
+
 std::string_view execution_class(const Prediction& choice) {
   return choice.cluster.execution_class == workload::ExecutionClass::flex ? "FLEX" : "STANDARD";
 }
@@ -54,6 +71,7 @@ std::string aws_cli_snippet(const std::string& job_name, const Prediction& choic
       "aws glue start-job-run --job-name={} \\\n  --worker-type {} --number-of-workers {} \\\n"
       "  --execution-class {}",
       escape_shell(job_name), escape_shell(cluster.worker_type), cluster.workers, execution_class(choice));
+  if (choice.config.timeout) text += fmt::format(" --timeout {}", timeout_minutes(choice));
   const workload::Properties arguments = job_arguments(choice, today);
   if (!arguments.empty()) {
     JsonValue json = JsonValue::object();
@@ -64,7 +82,7 @@ std::string aws_cli_snippet(const std::string& job_name, const Prediction& choic
     text += fmt::format("\n# Set the job's Glue version to {} first: a run cannot.",
                         escape_shell(cluster.glue_version));
   }
-  return text;
+  return text + removals(choice, today);
 }
 
 std::string terraform_snippet(const Prediction& choice, const Prediction& today) {
@@ -75,6 +93,9 @@ std::string terraform_snippet(const Prediction& choice, const Prediction& today)
       "execution_class   = \"{}\"",
       hcl_string(cluster.worker_type), cluster.workers, execution_class(choice));
   if (choice.config.glue_version) text += "\nglue_version      = " + hcl_string(cluster.glue_version);
+  if (choice.config.timeout) text += fmt::format("\ntimeout           = {}", timeout_minutes(choice));
+  if (choice.config.max_retries) text += fmt::format("\nmax_retries       = {}", cluster.max_retries);
+  text += removals(choice, today);
   const workload::Properties arguments = job_arguments(choice, today);
   if (arguments.empty()) return text;
   text += "\ndefault_arguments = {\n  # beside the job's other arguments\n";
