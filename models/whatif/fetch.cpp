@@ -50,6 +50,14 @@ std::optional<std::int64_t> legacy_start(std::string_view url) {
                                       : recording::parse_epoch_ms(url.substr(at + prefix.size(), 13));
 }
 
+void put_in_place(const fs::path& log, const fs::path& destination) {
+  std::error_code error;
+  fs::remove_all(destination, error);
+  fs::rename(log, destination, error);
+  if (error)
+    throw InputError(fmt::format("{}: cannot save the log: {}", destination.string(), error.message()));
+}
+
 class JobFetcher {
  public:
   JobFetcher(const recording::AwsCli& aws, const recording::JobRecord& job, const fs::path& root)
@@ -182,11 +190,8 @@ class JobFetcher {
         continue;  // Another job's, or empty.
       }
     }
+    if (found) put_in_place(candidate, destination);
     std::error_code ignored;
-    if (found) {
-      fs::remove_all(destination, ignored);
-      fs::rename(candidate, destination, ignored);
-    }
     fs::remove_all(candidate, ignored);
     return found;
   }
@@ -212,11 +217,7 @@ class JobFetcher {
                     [&](const S3Object& object) { return object.url != folder + last_part(object.url); });
       recording::copy_objects(aws_, folder, objects, partial.string());
     }
-    fs::remove_all(destination, ignored);
-    std::error_code error;
-    fs::rename(partial, destination, error);
-    if (error)
-      throw InputError(fmt::format("{}: cannot save the log: {}", destination.string(), error.message()));
+    put_in_place(partial, destination);
   }
 
   // AWS Glue Developer Guide, "Logging for AWS Glue jobs". Glue 5.0 renamed both custom arguments.
