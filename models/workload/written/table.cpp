@@ -14,7 +14,7 @@ namespace {
 constexpr std::int64_t max_files = 100'000'000;
 constexpr std::int64_t max_partitions = 10'000'000;  // Glue's quota for one table.
 constexpr Bytes usual_file_size = mib(128);          // Also parquet.block.size, the size of a row group.
-constexpr Bytes dynamic_frame_split = mib(64);
+constexpr Bytes dynamic_frame_split = mib(64);       // AWS's approximation for CSV; assumed for other text.
 // AWS Glue Developer Guide, "Reading input files in larger groups".
 constexpr std::int64_t files_that_start_grouping = 50'000;
 // spark.sql.sources.parallelPartitionDiscovery.threshold and .parallelism.
