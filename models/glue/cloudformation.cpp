@@ -27,11 +27,9 @@ std::string parse_word(std::string_view text) { return std::string(trim(text)); 
 std::optional<std::string> unknown_in_conf(const std::string& chain) {
   if (!unknown_part(chain)) return std::nullopt;
   try {
-    const auto& modelled = spark::modelled_keys();
     for (const auto& [key, value] : spark::parse_conf(chain)) {
       if (unknown_part(key)) return unknown_part(key);
-      if (unknown_part(value) && std::count(modelled.begin(), modelled.end(), key) > 0)
-        return unknown_part(value);
+      if (unknown_part(value) && spark::is_modelled(key)) return unknown_part(value);
     }
     return std::nullopt;
   } catch (const InputError&) {

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include "models/base/error.h"
@@ -20,22 +19,9 @@ constexpr std::string_view cores_argument = "--executor-cores";
 constexpr std::string_view s3_shuffle_argument = "--write-shuffle-files-to-s3";
 constexpr double largest_count = 1e6;
 
-/// A map holds one `--conf`, so a stronger map replaces the whole chain.
-std::optional<std::string_view> argument(const JobDefinition& job, std::string_view key) {
-  for (const auto* map : {&job.non_overridable_arguments, &job.run_arguments, &job.default_arguments}) {
-    if (const auto found = map->find(key); found != map->end()) return trim(found->second);
-  }
-  return std::nullopt;
-}
-
 workload::Properties all_conf(const JobDefinition& job) {
-  const auto chain = argument(job, conf_argument);
+  const auto chain = argument_of(job, conf_argument);
   return chain && !chain->empty() ? spark::parse_conf(*chain) : workload::Properties{};
-}
-
-bool is_modelled_key(const std::string& key) {
-  const auto& keys = spark::modelled_keys();
-  return std::find(keys.begin(), keys.end(), key) != keys.end();
 }
 
 int to_count(double value, std::string_view what) {
@@ -57,7 +43,7 @@ workload::ExecutionClass to_execution_class(std::string_view text) {
   const std::string name = lowercase(trim(text));
   if (name == "standard") return workload::ExecutionClass::standard;
   if (name == "flex") return workload::ExecutionClass::flex;
-  throw InputError(fmt::format("the execution class is \"{}\"; use STANDARD or FLEX", text));
+  throw InputError(fmt::format("the execution class is {}; use STANDARD or FLEX", in_quotes(text)));
 }
 
 /// MaxCapacity alone meant Standard workers up to Glue 1.0, and means G.1X since. Each is one DPU.
@@ -68,6 +54,13 @@ void size_by_capacity(const JobDefinition& job, double capacity, workload::Confi
 }
 
 }  // namespace
+
+std::optional<std::string> argument_of(const JobDefinition& job, std::string_view key) {
+  for (const auto* map : {&job.non_overridable_arguments, &job.run_arguments, &job.default_arguments}) {
+    if (const auto found = map->find(key); found != map->end()) return std::string(trim(found->second));
+  }
+  return std::nullopt;
+}
 
 workload::Config to_config(const JobDefinition& job) {
   workload::Config config;
@@ -82,13 +75,13 @@ workload::Config to_config(const JobDefinition& job) {
   config.max_retries = job.max_retries;
 
   config.conf = all_conf(job);
-  std::erase_if(config.conf, [](const auto& setting) { return !is_modelled_key(setting.first); });
-  if (const auto cores = argument(job, cores_argument)) config.executor_cores = to_cores(*cores);
+  std::erase_if(config.conf, [](const auto& setting) { return !spark::is_modelled(setting.first); });
+  if (const auto cores = argument_of(job, cores_argument)) config.executor_cores = to_cores(*cores);
 
-  const auto scaling = argument(job, auto_scaling_argument);
+  const auto scaling = argument_of(job, auto_scaling_argument);
   if (scaling || job.has_all_arguments) config.auto_scaling = scaling && lowercase(*scaling) == "true";
   // Glue looks only for the key: even "false" turns it on.
-  const bool s3_shuffle = argument(job, s3_shuffle_argument).has_value();
+  const bool s3_shuffle = argument_of(job, s3_shuffle_argument).has_value();
   if (s3_shuffle || job.has_all_arguments) config.s3_shuffle = s3_shuffle;
   return config;
 }
@@ -100,7 +93,7 @@ bool is_modelled_argument(std::string_view key) {
 std::vector<std::string> unmodelled_conf_keys(const JobDefinition& job) {
   std::vector<std::string> keys;
   for (const auto& setting : all_conf(job)) {
-    if (!is_modelled_key(setting.first)) keys.push_back(setting.first);
+    if (!spark::is_modelled(setting.first)) keys.push_back(setting.first);
   }
   return keys;
 }

@@ -29,6 +29,9 @@ struct JobDefinition {
   bool operator==(const JobDefinition&) const = default;
 };
 
+/// An argument's value, trimmed, from the strongest map that has it. So one `--conf` replaces another whole.
+std::optional<std::string> argument_of(const JobDefinition& job, std::string_view key);
+
 /// What the definition states, and nothing else. Of `--conf` only the settings that the model uses are
 /// kept, since the others may hold secrets. Throws InputError with the cause; the caller adds the place.
 workload::Config to_config(const JobDefinition& job);

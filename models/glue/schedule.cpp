@@ -15,8 +15,6 @@
 namespace gluesim::glue {
 namespace {
 
-constexpr double days_per_month = 365.25 / 12;
-
 struct Field {
   std::string_view meaning;
   int first = 0, last = 0;

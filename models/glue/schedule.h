@@ -4,7 +4,9 @@
 
 namespace gluesim::glue {
 
-/// How often a schedule fires in a mean month of 30.44 days. It takes a Glue trigger's
+constexpr double days_per_month = 365.25 / 12;
+
+/// How often a schedule fires in a mean month. It takes a Glue trigger's
 /// `cron(0 2 * * ? *)`, EventBridge's `rate(6 hours)`, or hourly, daily, weekdays, weekly or monthly.
 /// Throws InputError with the cause.
 double runs_per_month(std::string_view schedule);

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "models/base/error.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/recording/driver_messages.h"
@@ -267,9 +268,7 @@ class DriverLogReader {
     stage.tasks.push_back(*task);
     std::vector<std::string>& errors = stage.task_errors;
     std::string error = free_text(match.text(6));
-    if (errors.size() < most_task_errors && std::find(errors.begin(), errors.end(), error) == errors.end()) {
-      errors.push_back(std::move(error));
-    }
+    if (errors.size() < most_task_errors) add_once(errors, std::move(error));
   }
 
   void settle_executors() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "models/base/lists.h"
 #include "models/base/text.h"
 #include "models/whatif/check_baseline.h"
 #include "models/whatif/check_criteria.h"
@@ -25,12 +26,6 @@ struct Findings {
 
 CheckResult unjudged(std::string subject, Standing standing, std::string reason) {
   return {.subject = std::move(subject), .standing = standing, .reasons = {std::move(reason)}};
-}
-
-void add_all(std::vector<std::string>& to, const std::vector<std::string>& more) {
-  for (const std::string& text : more) {
-    if (std::find(to.begin(), to.end(), text) == to.end()) to.push_back(text);
-  }
 }
 
 bool is_planned(const Proposal& proposal) {
@@ -92,7 +87,7 @@ class SubjectCheck {
   std::optional<CheckResult> cannot_judge(const Proposal& proposal) const {
     CheckResult result{.subject = subject_.path, .standing = Standing::failed, .reasons = proposal.refusals};
     if (!proposal.unknown.empty() && !request_.allow_unknown) {
-      add_all(result.reasons, proposal.unknown);
+      add_each_once(result.reasons, proposal.unknown);
       result.reasons.emplace_back(
           "Make it known at plan time, or give --allow-unknown to use the scenario's value.");
     }
@@ -109,16 +104,16 @@ class SubjectCheck {
     CheckResult result{.subject = subject_.path,
                        .label = proposal.label + (one.label == own_cluster ? "" : space + one.label),
                        .warnings = subject_.warnings};
-    add_all(result.warnings, proposal.unknown);
-    add_all(result.warnings, proposal.warnings);
+    add_each_once(result.warnings, proposal.unknown);
+    add_each_once(result.warnings, proposal.warnings);
     const bool needs_range =
         std::any_of(one.expectations.begin(), one.expectations.end(),
                     [](const Expectation& it) { return it.max_runtime && it.percentile == 90; });
     try {
       const PipelineRun run =
           predict_pipeline(proposal.after, one.config, {.range = needs_range}, catalogue_);
-      add_all(result.warnings, run.warnings);
-      for (const JobRun& job : run.jobs) add_all(result.warnings, job.prediction.warnings);
+      add_each_once(result.warnings, run.warnings);
+      for (const JobRun& job : run.jobs) add_each_once(result.warnings, job.prediction.warnings);
       result.measured = measure(run);
       judge_case(proposal, one, *result.measured, result);
     } catch (const InputError& error) {
@@ -175,8 +170,8 @@ class SubjectCheck {
       if (blame || !before || before->failure) return;
       blame = stage_that_moved(*before, measured, since);
       if (before->cluster != measured.cluster) {
-        add_all(result.reasons,
-                {fmt::format("The cluster went from {} to {}.", before->cluster, measured.cluster)});
+        add_once(result.reasons,
+                 fmt::format("The cluster went from {} to {}.", before->cluster, measured.cluster));
       }
     };
     if (saved != nullptr) compare(*saved, "the baseline");
@@ -184,7 +179,7 @@ class SubjectCheck {
       compare(try_measure(proposal.before, one.config), "the job before this plan");
     if (!blame && one.config != request_.config) {
       const Measurement usual = try_measure(proposal.after, request_.config);
-      constexpr double noticeably_slower = 1.05;
+      constexpr double noticeably_slower = 1.05;  // Assumed, from Glue's noise between runs.
       if (measured.runtime > usual.runtime * noticeably_slower) compare(usual, "its usual run");
     }
     if (!blame) blame = longest_stage(measured);

@@ -28,7 +28,8 @@ constexpr double blind_growth = 2;
 constexpr std::size_t recent_runs = 20;
 constexpr double z90 = 1.2816;  // The 90th percentile of the standard normal distribution.
 
-double quantile(std::vector<double> values, double share) {
+/// A job may have only a few runs, so a share between two of them takes from both.
+double interpolated_quantile(std::vector<double> values, double share) {
   std::sort(values.begin(), values.end());
   const double place = share * static_cast<double>(values.size() - 1);
   return std::lerp(values[static_cast<std::size_t>(place)],
@@ -41,7 +42,7 @@ template <class Measure>
 double quantile_of(const Runs& runs, double share, Measure measure) {
   std::vector<double> values;
   for (const PastRun* run : runs) values.push_back(measure(*run));
-  return quantile(std::move(values), share);
+  return interpolated_quantile(std::move(values), share);
 }
 
 double billed_seconds(const PastRun& run) { return to_seconds(run.execution_time); }

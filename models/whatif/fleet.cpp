@@ -7,6 +7,7 @@
 #include <unordered_set>
 
 #include "models/base/error.h"
+#include "models/glue/schedule.h"
 #include "models/whatif/estimate.h"
 #include "models/whatif/explain.h"
 #include "models/whatif/fleet_groups.h"
@@ -18,7 +19,7 @@ namespace {
 using recording::Recording;
 using recording::Records;
 
-constexpr double day_ms = 86'400'000, days_per_month = 365.25 / 12;
+constexpr double day_ms = 86'400'000;
 
 struct Context {
   const InputSet& inputs;
@@ -239,7 +240,7 @@ class JobRanker {
 /// `now_ms` is the fleet's newest run, so that a job which has stopped running counts for less.
 void make_month(FleetJob& job, const Ledger& ledger, std::int64_t now_ms) {
   const auto starts = static_cast<double>(job.runs - job.retries);
-  double days = days_per_month;
+  double days = glue::days_per_month;
   if (starts >= 2 && ledger.first_ms) {
     // n starts have n - 1 intervals between them.
     const double seen =
@@ -247,7 +248,7 @@ void make_month(FleetJob& job, const Ledger& ledger, std::int64_t now_ms) {
     job.extrapolated = seen >= 1;
     if (job.extrapolated) days = std::max(seen, static_cast<double>(now_ms - *ledger.first_ms) / day_ms);
   }
-  job.runs_per_month = static_cast<double>(job.runs) * days_per_month / days;
+  job.runs_per_month = static_cast<double>(job.runs) * glue::days_per_month / days;
   if (job.runs > 0 && !job.extrapolated)
     job.notes.emplace_back("under a day of history, so its month is just these runs");
   if (ledger.priced == 0) return;

@@ -230,14 +230,6 @@ glue::JobDefinition definition_of(const recording::JobRecord* job, const RunReco
   return definition;
 }
 
-std::optional<std::string> argument_of(const glue::JobDefinition& definition, std::string_view key) {
-  for (const auto* map :
-       {&definition.non_overridable_arguments, &definition.run_arguments, &definition.default_arguments}) {
-    if (const auto found = map->find(key); found != map->end()) return std::string(trim(found->second));
-  }
-  return std::nullopt;
-}
-
 bool uses_bookmarks(const glue::JobDefinition& definition) {
   return lowercase(argument_of(definition, "--job-bookmark-option").value_or("")) == "job-bookmark-enable";
 }

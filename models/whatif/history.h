@@ -54,9 +54,6 @@ std::vector<std::string> job_names(const recording::Records& records);
 /// The job's definition, with the run's own cluster and arguments over it. Either may be null.
 glue::JobDefinition definition_of(const recording::JobRecord* job, const recording::RunRecord* run);
 
-/// The value that the argument had, by Glue's precedence.
-std::optional<std::string> argument_of(const glue::JobDefinition& definition, std::string_view key);
-
 bool uses_bookmarks(const glue::JobDefinition& definition);
 
 /// Null where the records have no definition of the job.

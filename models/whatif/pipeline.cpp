@@ -7,12 +7,13 @@
 #include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/glue/schedule.h"
 #include "models/whatif/parallel.h"
 
 namespace gluesim::whatif {
 namespace {
 
-constexpr double seconds_per_month = 365.25 / 12 * 86400;
+constexpr double seconds_per_month = glue::days_per_month * 86400;
 
 /// Flex runs draw on a quota of their own (AWS General Reference, "AWS Glue endpoints and quotas").
 /// Under Auto Scaling a run is assumed to hold its ceiling.
