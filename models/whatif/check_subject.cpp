@@ -7,7 +7,7 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
-#include "models/spark/settings.h"
+#include "models/glue/used_settings.h"
 #include "models/whatif/check_baseline.h"
 #include "models/whatif/input.h"
 #include "models/whatif/load.h"
@@ -47,12 +47,8 @@ std::string label_of(const workload::Config& config) {
   add("lake_formation", config.lake_formation);
   add("seed", config.seed);
   for (const auto& [key, value] : config.assume) parts.push_back(fmt::format("{}={}", key, value));
-  const auto& modelled = spark::modelled_keys();
-  for (const auto& [key, value] : config.conf) {
-    // Another setting changes no prediction, and may be a secret.
-    if (std::count(modelled.begin(), modelled.end(), key) > 0)
-      parts.push_back(fmt::format("{}={}", key, value));
-  }
+  for (const auto& [key, value] : glue::used_settings(config))
+    parts.push_back(fmt::format("{}={}", key, value));
   return parts.empty() ? std::string(own_cluster) : join(parts, " ");
 }
 
