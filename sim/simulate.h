@@ -40,6 +40,7 @@ struct Run {
   /// Cluster::executors, then those added on the way. One that came too late has no life.
   std::vector<ExecutorLife> executors;
   Duration busy{};  ///< Summed over every attempt.
+  Duration idle{};  ///< With no attempt running anywhere.
   std::uint32_t peak_running_tasks = 0;
   std::vector<Attempt> timeline;  ///< By launch. Kept only when asked for.
 };

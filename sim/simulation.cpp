@@ -63,8 +63,9 @@ void Simulation::add_executor(const Executor& executor) {
 // Flattening takes a seventh off the time of a task.
 [[gnu::flatten]] Run Simulation::run() && {
   while (stages_left_ > 0) {
-    now_ = next_time();
+    const Time before = std::exchange(now_, next_time());
     if (now_ == never) throw Stalled("tasks remain, and no executor can run them");
+    if (running_tasks_ == 0) run_.idle += now_ - before;
     while (finishes_.next_time() == now_) finish(finishes_.next());
     while (!cooling_.empty() && cooling_.front().until == now_) free_slot(cooling_.pop().executor);
     while (timers_.next_time() == now_) fire(timers_.pop());

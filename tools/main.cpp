@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <filesystem>
 #include <new>
@@ -43,6 +44,15 @@ Status dispatch(const std::vector<std::string>& words) {
   return Status::done;
 }
 
+/// A sweep builds and drops a plan for each configuration. Handing that memory back to the kernel each time
+/// took two thirds of a large sweep.
+void keep_freed_memory() {
+  constexpr int mebibyte = 1 << 20;
+  mallopt(M_MMAP_THRESHOLD, 32 * mebibyte);  // The most that glibc allows.
+  mallopt(M_TRIM_THRESHOLD, 512 * mebibyte);
+  mallopt(M_TOP_PAD, 64 * mebibyte);
+}
+
 Status run(const std::vector<std::string>& words) {
   const auto refuse = [](std::string_view cause) {
     note(fmt::format("gluesim: {}", cause));
@@ -68,6 +78,7 @@ Status run(const std::vector<std::string>& words) {
 }  // namespace gluesim::cli
 
 int main(int argc, char** argv) {
+  gluesim::cli::keep_freed_memory();
   gluesim::cli::handle_signals();
   return static_cast<int>(gluesim::cli::run({argv + 1, argv + argc}));
 }

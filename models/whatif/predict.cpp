@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "models/base/error.h"
@@ -33,6 +34,23 @@ void apply_engine_speed(double speed, sim::TaskGraph& graph) {
   }
 }
 
+Duration task_time_of(const sim::Stage& stage, const sim::TaskGraph& graph) {
+  const auto first = graph.durations.begin() + stage.first_task;
+  return std::accumulate(first, first + stage.task_count, Duration());
+}
+
+Load load_of(const spark::Plan& plan, const sim::Run& run, std::int64_t slots) {
+  constexpr std::int64_t few_waves = 10;
+  Load load{.idle = run.idle};
+  for (const sim::Stage& stage : plan.graph.stages) {
+    const Duration time = task_time_of(stage, plan.graph);
+    load.task_time += time;
+    if (stage.task_count < few_waves * slots) load.in_few_waves += time;
+  }
+  load.task_time = std::min(load.task_time, run.busy);  // A speculative copy may be quicker than its task.
+  return load;
+}
+
 /// A union's branches are one stage again.
 std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& run) {
   std::vector<StagePrediction> stages;
@@ -53,8 +71,7 @@ std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& 
     stage.start = std::min(stage.start, run.stages[s].first_launch);
     stage.end = std::max(stage.end, run.stages[s].end);
     stage.spilled += plan.stages[s].spilled;
-    for (sim::TaskIndex t = 0; t < simulated.task_count; ++t)
-      stage.task_time += plan.graph.durations[simulated.first_task + t];
+    stage.task_time += task_time_of(simulated, plan.graph);
   }
   return stages;
 }
@@ -94,6 +111,7 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
   prediction.spark_time = run.end;
   prediction.executor_time = executor_time(run);
   prediction.peak_running_tasks = run.peak_running_tasks;
+  prediction.load = load_of(plan, run, prediction.slots);
   prediction.bill = glue::bill(cluster, run.end, prediction.executor_time, workload.baseline.unlogged_start);
   prediction.verdict = deployment.verdict;
   if (prediction.verdict.outcome == Outcome::succeeds && prediction.bill.execution_time > cluster.timeout) {

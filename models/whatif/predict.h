@@ -42,6 +42,13 @@ struct Detail {
   sim::Run run;
 };
 
+/// What bounds the time of a like cluster: its tasks cannot end before task_time / slots + idle.
+struct Load {
+  Duration task_time{};
+  Duration in_few_waves{};  ///< The part of it in stages so short that a change of slots may reshape them.
+  Duration idle{};          ///< With no task running.
+};
+
 struct Prediction {
   workload::Config config;  ///< As asked.
   glue::Cluster cluster;
@@ -51,6 +58,7 @@ struct Prediction {
   Duration executor_time{};
   glue::Bill bill;
   std::uint32_t peak_running_tasks = 0;
+  Load load;
   std::optional<Range> range;
   std::vector<StagePrediction> stages;
   std::optional<std::string> partial;  ///< Why it covers only a part of the job.

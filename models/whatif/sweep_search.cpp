@@ -184,6 +184,27 @@ std::vector<Search::Gap> Search::gaps() const {
   return found;
 }
 
+/// Where every slot is kept busy, all counts cost nearly the same, and only the work that must be done can
+/// tell them apart.
+void Search::raise_to_load(const Prediction& first, const Prediction& last, const glue::Cluster& fewest,
+                           const Aim& aim, glue::Bill& bill) const {
+  const auto least_work = [&](const Load& load) {
+    return to_seconds(load.task_time) - aim.slack * to_seconds(load.in_few_waves);
+  };
+  const double idle = to_seconds(std::min(first.load.idle, last.load.idle)) * (1 - aim.slack);
+  const double busy = std::max(0.0, std::min(least_work(first.load), least_work(last.load))) / last.slots;
+  const auto bill_for = [&](double seconds) {
+    return glue::bill(fewest, from_seconds(idle + seconds),
+                      from_seconds(busy * last.cluster.hardware.executors),
+                      workload_.baseline.unlogged_start);
+  };
+  bill.wall_time = std::max(bill.wall_time, bill_for(busy).wall_time);
+  // No count of the gap wastes less on its driver than the last, or on idling than the fewest. A second
+  // comes off since the bill is rounded up.
+  const double at_fewest = fewest.auto_scaling ? busy : busy * last.cluster.workers / fewest.workers;
+  bill.cost = std::max(bill.cost, bill_for(std::max(0.0, at_fewest - 1)).cost);
+}
+
 /// The time of the gap's fastest neighbour up to twice its size, on its fewest workers. Nothing if it holds
 /// no count that could be picked.
 std::optional<glue::Bill> Search::best_case(const Gap& gap, const Aim& aim) const {
@@ -215,6 +236,8 @@ std::optional<glue::Bill> Search::best_case(const Gap& gap, const Aim& aim) cons
   fewest.workers = points_[gap.first + 1].workers;
   glue::Bill bill = glue::bill(fewest, from_seconds(seconds * (1 - aim.slack)), {}, Duration());
   if (fewest.auto_scaling) bill.cost = least_cost * (1 - aim.slack);
+  if (first.prediction && last.prediction)
+    raise_to_load(*first.prediction, *last.prediction, fewest, aim, bill);
   return bill;
 }
 

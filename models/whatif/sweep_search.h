@@ -70,6 +70,8 @@ class Search {
   std::vector<Gap> gaps() const;
   Point* best_tried(const Aim& aim);
   double least_margin(const Point& point) const;
+  void raise_to_load(const Prediction& first, const Prediction& last, const glue::Cluster& fewest,
+                     const Aim& aim, glue::Bill& bill) const;
   std::optional<glue::Bill> best_case(const Gap& gap, const Aim& aim) const;
   bool could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) const;
 
