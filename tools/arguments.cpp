@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
+#include <filesystem>
+#include <utility>
 
 #include "models/base/text.h"
 
@@ -13,11 +15,11 @@ namespace {
 
 namespace po = boost::program_options;
 
-std::vector<std::string> format_names(const Command& command) {
-  constexpr const char* names[] = {"text", "json", "csv", "markdown", "junit", "html"};
+std::vector<std::string> formats_of(const Command& command) {
   std::vector<std::string> result;
   result.reserve(command.formats.size());
-  for (const Format format : command.formats) result.emplace_back(names[static_cast<int>(format)]);
+  for (const Format format : command.formats)
+    result.emplace_back(format_names.at(static_cast<std::size_t>(format)));
   return result;
 }
 
@@ -60,9 +62,19 @@ void check_inputs(const Command& command, const std::vector<std::string>& inputs
   }
 }
 
+void protect_inputs(const Arguments& arguments) {
+  const std::optional<std::string> output = arguments.value("output");
+  for (const std::string& input : arguments.inputs) {
+    std::error_code missing;
+    if (output && std::filesystem::equivalent(input, *output, missing)) {
+      Arguments::fail("output", *output + " is an input too; name a new file");
+    }
+  }
+}
+
 Format choose_format(const Command& command, const std::optional<std::string>& asked) {
   if (!asked) return command.formats.empty() ? Format::text : command.formats.front();
-  const std::vector<std::string> names = format_names(command);
+  const std::vector<std::string> names = formats_of(command);
   const auto found = std::find(names.begin(), names.end(), lowercase(*asked));
   if (found == names.end()) {
     Arguments::fail("format", fmt::format("{} writes {}, and not {}", command.name, list_of(names, "or"),
@@ -75,7 +87,7 @@ Format choose_format(const Command& command, const std::optional<std::string>& a
 
 std::vector<Option> all_options(const Command& command) {
   std::vector<Option> options = command.options;
-  if (const std::vector<std::string> names = format_names(command); !names.empty()) {
+  if (const std::vector<std::string> names = formats_of(command); !names.empty()) {
     options.push_back(
         {.name = "format",
          .value = "FORMAT",
@@ -89,8 +101,14 @@ std::vector<Option> all_options(const Command& command) {
 Arguments parse_arguments(const Command& command, const std::vector<std::string>& words) {
   const std::vector<Option> options = all_options(command);
   Arguments arguments;
+  std::string switch_before;
   for (const po::option& given : split_words(options, words)) {
+    const std::string last_switch = std::exchange(switch_before, given.value.empty() ? given.string_key : "");
     if (given.position_key >= 0) {
+      const std::string word = lowercase(given.value.front());
+      if (!last_switch.empty() && (word == "true" || word == "false")) {
+        Arguments::fail(last_switch, fmt::format("it takes no value; see `gluesim {} --help`", command.name));
+      }
       arguments.inputs.push_back(given.value.front());
       continue;
     }
@@ -109,6 +127,7 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
   }
   if (arguments.has("help")) return arguments;
   check_inputs(command, arguments.inputs);
+  protect_inputs(arguments);
   arguments.format = choose_format(command, arguments.value("format"));
   return arguments;
 }

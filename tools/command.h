@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -14,6 +15,9 @@
 namespace gluesim::cli {
 
 enum class Format : std::uint8_t { text, json, csv, markdown, junit, html };
+
+/// As --format spells them, in the same order.
+inline constexpr std::array format_names = {"text", "json", "csv", "markdown", "junit", "html"};
 
 /// The program's exit status. To end with `bad_input`, throw InputError.
 enum class Status : std::uint8_t { done = 0, not_met = 1, bad_input = 2, internal_error = 3 };

@@ -45,12 +45,6 @@ Duration parse_timeout(const std::string& text) {
   return parse_duration(text.find_first_not_of("0123456789") == std::string::npos ? text + 'm' : text);
 }
 
-workload::ExecutionClass parse_class(std::string_view text) {
-  if (equal_ignoring_case(trim(text), "standard")) return workload::ExecutionClass::standard;
-  if (equal_ignoring_case(trim(text), "flex")) return workload::ExecutionClass::flex;
-  throw InputError(in_quotes(text) + " is neither standard nor flex");
-}
-
 std::optional<bool> read_switch(const Arguments& arguments, const std::string& name) {
   const bool on = arguments.has(name), off = arguments.has("no-" + name);
   if (on && off) Arguments::fail(name, fmt::format("it contradicts --no-{}; keep one", name));
@@ -125,8 +119,13 @@ void multiply_by_settings(std::vector<Config>& variants, const workload::Propert
   }
 }
 
-/// "G.1Xx20"
+/// "G.1Xx20", or "20 x G.1X" as the answers spell it.
 Config parse_candidate(std::string_view text) {
+  if (const std::size_t at = text.find_first_not_of("0123456789 ");
+      at > 0 && at < text.size() && contains("xX", text.substr(at, 1))) {
+    return {.worker_type = std::string(trim(text.substr(at + 1))),
+            .workers = parse_small_count(text.substr(0, at))};
+  }
   const std::size_t times = text.find_last_of("xX");
   if (times == std::string_view::npos || times == 0 || times + 1 == text.size()) {
     throw InputError(in_quotes(text) + " is not a worker type, an x and a count, as in G.1Xx20");
@@ -211,7 +210,7 @@ Config read_config(const Arguments& arguments) {
   config.data_scale = arguments.parsed("data-scale", parse_scale);
   config.grow = arguments.values("grow");
   config.auto_scaling = read_switch(arguments, "auto-scaling");
-  config.execution_class = arguments.parsed("execution-class", parse_class);
+  config.execution_class = arguments.parsed("execution-class", workload::parse_execution_class);
   config.glue_version = arguments.value("glue-version");
   config.region = arguments.value("region");
   config.price_per_dpu_hour = arguments.parsed("price-per-dpu-hour", parse_usd);

@@ -36,19 +36,6 @@ JsonValue to_json(const whatif::FixesTogether& together) {
                             {"resized", together.resized ? cli::to_json(*together.resized) : JsonValue()}});
 }
 
-std::string heading(std::string_view text, Format format) {
-  return format == Format::markdown ? fmt::format("\n### {}\n\n", escape_markdown(text))
-                                    : "\n" + paragraph(text);
-}
-
-/// Code is never wrapped. It holds none of the user's text, so no fence can be in it.
-std::string code(std::string_view text, Format format) {
-  if (format == Format::markdown) return fmt::format("```\n{}\n```\n\n", text);
-  std::string block = "       ";
-  for (const char letter : text) block += letter == '\n' ? "\n       " : std::string(1, letter);
-  return block + "\n";
-}
-
 std::string render(const Finding& finding, std::size_t number, Format format) {
   const auto line = [&](std::string_view label, const std::string& text) -> std::string {
     if (text.empty()) return "";
@@ -58,8 +45,9 @@ std::string render(const Finding& finding, std::size_t number, Format format) {
   return heading(fmt::format("{}. {} ({}). {}.", number, finding.title, whatif::name_of(finding.kind),
                              describe_saving(finding)),
                  format) +
-         line("", finding.evidence) + line("Fix: ", finding.advice) + code(finding.fix, format) +
-         line(finding.saving ? "Assumes: " : "", finding.assumes) + line("Caution: ", finding.caution);
+         line("", finding.evidence) + line("Fix: ", finding.advice) +
+         verbatim(finding.fix, format, "       ") + line(finding.saving ? "Assumes: " : "", finding.assumes) +
+         line("Caution: ", finding.caution);
 }
 
 std::string render_spent(const Explanation& explanation, Format format) {
@@ -81,8 +69,8 @@ std::string render_spent(const Explanation& explanation, Format format) {
 
 std::string lead(const Explanation& explanation) {
   if (explanation.findings.empty()) {
-    return explanation.unseen.empty() ? "There is nothing worth changing."
-                                      : "As far as the input shows, there is nothing worth changing.";
+    return fmt::format("{} nothing worth changing in the job. `gluesim sweep` tries other clusters.",
+                       explanation.unseen.empty() ? "There is" : "As far as the input shows, there is");
   }
   const Finding& first = explanation.findings.front();
   return first.saving ? fmt::format("{}. Fixing that: {}.", first.title, lowercase(describe_saving(first)))

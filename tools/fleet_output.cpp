@@ -23,6 +23,12 @@ Usd total(const Fleet& fleet, std::optional<Usd> FleetJob::*amount) {
 }
 
 std::string headline(const Fleet& fleet) {
+  if (std::none_of(fleet.jobs.begin(), fleet.jobs.end(),
+                   [](const FleetJob& job) { return job.recommended.has_value(); })) {
+    return fmt::format("The cost is {} a month, over {}. None could be sized; the notes say why.",
+                       format_usd(total(fleet, &FleetJob::monthly_cost)),
+                       count_of(std::ssize(fleet.jobs), "job"));
+  }
   return fmt::format(
       "Resizing saves {} of {} a month, over {}.", format_usd(total(fleet, &FleetJob::monthly_saving)),
       format_usd(total(fleet, &FleetJob::monthly_cost)), count_of(std::ssize(fleet.jobs), "job"));
@@ -168,25 +174,10 @@ tr > :nth-child(2) { font-weight: 600; }
 )";
 
 std::string as_html(const Fleet& fleet, const std::string& pricing) {
-  std::string page = fmt::format("{}<h1>{}</h1>\n<p>{}</p>\n<div tabindex=\"0\"><table>\n<tr>", html_head,
-                                 escape_xml(headline(fleet)), escape_xml(scope(fleet, pricing)));
-  const Table table = job_table(fleet, Format::html);
-  for (const Column& column : table.columns) {
-    if (!column.heading.empty()) page += fmt::format("<th scope=\"col\">{}</th>", column.heading);
-  }
-  for (const std::vector<Cell>& row : table.rows) {
-    page += "</tr>\n<tr>";
-    for (std::size_t i = 0; i < row.size(); ++i) {
-      if (!table.columns[i].heading.empty()) page += fmt::format("<td>{}</td>", escape_xml(row[i].shown));
-    }
-  }
-  page += "</tr>\n</table></div>\n";
-  for (const Section& section : sections(fleet)) {
-    if (section.items.empty()) continue;
-    page += fmt::format("<h2>{}</h2>\n<ul>\n", section.heading);
-    for (const std::string& item : section.items) page += fmt::format("<li>{}</li>\n", escape_xml(item));
-    page += "</ul>\n";
-  }
+  constexpr Format html = Format::html;
+  std::string page = fmt::format("{}<h1>{}</h1>\n", html_head, escape_xml(headline(fleet))) +
+                     paragraph(scope(fleet, pricing), html) + render(job_table(fleet, html), html);
+  for (const Section& section : sections(fleet)) page += bullet_list(section.heading, section.items, html);
   return page + "</html>\n";
 }
 

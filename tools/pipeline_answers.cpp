@@ -6,8 +6,8 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
-#include "models/whatif/pipeline_file.h"
-#include "models/whatif/pipeline_sweep.h"
+#include "models/whatif/pipeline/file.h"
+#include "models/whatif/pipeline/sweep.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
 #include "tools/prediction_output.h"

@@ -93,8 +93,7 @@ std::string longest_stages(const Prediction& prediction, Format format) {
 }  // namespace
 
 std::string outcome_name(whatif::Outcome outcome) {
-  constexpr const char* names[] = {"succeeds", "out_of_memory", "out_of_disk", "timeout"};
-  return names[static_cast<int>(outcome)];
+  return whatif::outcome_names.at(static_cast<std::size_t>(outcome));
 }
 
 std::string class_name(workload::ExecutionClass execution_class) {
@@ -170,6 +169,9 @@ std::string render(const Prediction& prediction, Format format) {
     text += paragraph((prediction.verdict.near_limit ? "Close to a limit: " : "") + prediction.verdict.cause,
                       format);
   }
+  if (prediction.verdict.outcome != whatif::Outcome::succeeds) {
+    text += paragraph("The figures below are for a run that went on to its end.", format);
+  }
   if (prediction.partial) text += paragraph("Partial run: " + *prediction.partial, format);
   text +=
       paragraph(fmt::format("{} with {}, {:g} DPU, Glue {}, {} class, {}.",
@@ -177,6 +179,11 @@ std::string render(const Prediction& prediction, Format format) {
                             count_of(prediction.slots, "task slot"), cluster.workers * cluster.dpu_per_worker,
                             cluster.glue_version, class_name(cluster.execution_class), cluster.region),
                 format);
+  if (2 * prediction.load.idle > prediction.spark_time) {
+    text += paragraph(fmt::format("No task runs for {} of it; `gluesim explain` says why.",
+                                  format_duration(prediction.load.idle)),
+                      format);
+  }
   return text + '\n' + render(figures_table(prediction), format) + longest_stages(prediction, format) +
          bullet_list("Assumptions", prediction.assumptions, format);
 }

@@ -7,7 +7,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/recording/timestamp.h"
-#include "models/whatif/estimate.h"
+#include "models/whatif/records/estimate.h"
 #include "tools/console.h"
 #include "tools/prediction_output.h"
 
@@ -103,9 +103,16 @@ std::string summary(const Estimate& estimate) {
 
 /// People get a sample of a long list, with the rows that the answer names.
 Table estimate_table(const Advice& advice, Format format) {
+  const bool prices_differ =
+      std::any_of(advice.candidates.begin(), advice.candidates.end(), [&](const Estimate& row) {
+        return row.cluster.region != advice.today.cluster.region ||
+               row.cluster.price_per_dpu_hour != advice.today.cluster.price_per_dpu_hour;
+      });
   Table table{.columns = {{"Cluster"},
                           {"", "worker_type"},
                           {"", "workers"},
+                          {prices_differ ? "Region" : "", "region"},
+                          {prices_differ ? "DPU-hour" : "", "usd_per_dpu_hour"},
                           {"Billed", "execution_seconds"},
                           {"Time", "wall_seconds"},
                           {"Range"},
@@ -119,7 +126,8 @@ Table estimate_table(const Advice& advice, Format format) {
     const Estimate& row = advice.candidates[i];
     if (i % step != 0 && i != advice.recommended && row.basis != whatif::Basis::runs) continue;
     table.rows.push_back({glue::describe(row.cluster), row.cluster.worker_type,
-                          Cell::count(row.cluster.workers), row.bill.execution_time, row.bill.wall_time,
+                          Cell::count(row.cluster.workers), row.cluster.region,
+                          row.cluster.price_per_dpu_hour, row.bill.execution_time, row.bill.wall_time,
                           span_text(row.wall_time), row.wall_time.low, row.wall_time.high, row.bill.cost,
                           basis_name(row.basis), row.ruled_out.value_or("")});
   }

@@ -76,11 +76,7 @@ class Answer {
     return paragraph(text, format_) + (format_ == Format::markdown ? "\n" : "");
   }
 
-  /// The summary, under the name that tells it from the other candidates.
-  std::string described(const Prediction& prediction) const {
-    return label(prediction, sweep_.today) +
-           summary(prediction).substr(glue::describe(prediction.cluster).size());
-  }
+  std::string described(const Prediction& prediction) const { return summary(prediction, sweep_.today); }
 
   std::string chance(const Prediction& prediction) const {
     const std::optional<double> share =
@@ -96,11 +92,14 @@ class Answer {
     if (label(pick, today) == label(today, today)) return "Keep today's configuration";
     const Usd saving = today.bill.cost - pick.bill.cost;
     if (saving == Usd()) return "That costs the same as today";
-    return fmt::format("That {} {} a run{}", saving > Usd() ? "saves" : "adds",
+    const bool today_is_better =
+        saving < Usd() && !goal_.deadline && !goal_.budget && !today.verdict.near_limit;
+    return fmt::format("That {} {} a run{}{}", saving > Usd() ? "saves" : "adds",
                        format_usd({std::abs(saving.dollars)}),
                        today.bill.cost > Usd()
                            ? " (" + format_percent(std::abs(saving.dollars) / today.bill.cost.dollars) + ')'
-                           : "");
+                           : "",
+                       today_is_better ? ", so keep today's unless you need the time" : "");
   }
 
   std::string decision() const {
@@ -234,9 +233,9 @@ class Answer {
     if (sweep_.recommended) add(run(*sweep_.recommended), 'R');
     const std::string drawn = cost_time_chart(marks);
     if (drawn.empty()) return "";
-    const char* const fence = format_ == Format::markdown ? "```\n" : "";
-    return fmt::format("\n{0}{1}{2:10}* frontier   T today   R recommended   (logarithmic scales)\n{0}",
-                       fence, drawn, "");
+    return '\n' + verbatim(fmt::format("{}{:10}* frontier   T today   R recommended   (logarithmic scales)",
+                                       drawn, ""),
+                           format_);
   }
 
   /// One line for each kind of reason, with the counts of each type that it applies to.
@@ -325,6 +324,10 @@ std::string label(const Prediction& candidate, const Prediction& today) {
   for (const auto& [key, value] : glue::used_settings(asked))
     parts.push_back(fmt::format("{}={}", key, value));
   return join(parts, ", ");
+}
+
+std::string summary(const Prediction& candidate, const Prediction& today) {
+  return label(candidate, today) + summary(candidate).substr(glue::describe(candidate.cluster).size());
 }
 
 JsonValue to_json(const Sweep& sweep, const SweepGoal& goal) {

@@ -8,6 +8,9 @@
 
 namespace gluesim::cli {
 
+/// The summary, under the label that tells it from the other candidates.
+std::string summary(const whatif::Prediction& candidate, const whatif::Prediction& today);
+
 JsonValue to_json(const whatif::Sweep& sweep, const whatif::SweepGoal& goal);
 
 /// What `sweep` prints: the answer as text or Markdown, or every candidate as CSV.

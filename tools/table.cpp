@@ -43,6 +43,23 @@ std::string render_csv(const Table& table) {
   return text;
 }
 
+std::string render_html(const Table& table) {
+  std::string text = "<div tabindex=\"0\"><table>\n";
+  const auto add_row = [&](const auto& cell) {
+    text += "<tr>";
+    for (std::size_t c = 0; c < table.columns.size(); ++c) {
+      if (!table.columns[c].heading.empty()) text += cell(c);
+    }
+    text += "</tr>\n";
+  };
+  add_row(
+      [&](std::size_t c) { return "<th scope=\"col\">" + escape_xml(table.columns[c].heading) + "</th>"; });
+  for (const std::vector<Cell>& row : table.rows) {
+    add_row([&](std::size_t c) { return "<td>" + escape_xml(cell_at(row, c).shown) + "</td>"; });
+  }
+  return text + "</table></div>\n";
+}
+
 /// Adds one column to each line. The first line has the headings, and in Markdown the second is the rule.
 void add_column(const Table& table, std::size_t column, bool markdown, std::vector<std::string>& lines) {
   const auto escape = markdown ? escape_markdown : escape_terminal;
@@ -83,6 +100,7 @@ Cell Cell::number(double value, std::string shown) {
 
 std::string render(const Table& table, Format format) {
   if (format == Format::csv) return render_csv(table);
+  if (format == Format::html) return render_html(table);
   std::vector<std::string> lines;
   for (std::size_t c = 0; c < table.columns.size(); ++c) {
     if (!table.columns[c].heading.empty()) add_column(table, c, format == Format::markdown, lines);
@@ -94,6 +112,7 @@ std::string render(const Table& table, Format format) {
 
 std::string paragraph(std::string_view text, Format format, std::string_view indent) {
   if (format == Format::markdown) return escape_markdown(text) + '\n';
+  if (format == Format::html) return "<p>" + escape_xml(text) + "</p>\n";
   const std::string safe = escape_terminal(text);
   std::string result(indent);
   std::size_t used = 0;
@@ -108,11 +127,33 @@ std::string paragraph(std::string_view text, Format format, std::string_view ind
   return result + '\n';
 }
 
-std::string bullet_list(std::string_view heading, const std::vector<std::string>& items, Format format) {
+std::string heading(std::string_view text, Format format) {
+  if (format == Format::html) return "<h2>" + escape_xml(text) + "</h2>\n";
+  return format == Format::markdown ? fmt::format("\n### {}\n\n", escape_markdown(text))
+                                    : '\n' + paragraph(text);
+}
+
+std::string verbatim(std::string_view text, Format format, std::string_view indent) {
+  if (format == Format::html) return "<pre>" + escape_xml(text) + "</pre>\n";
+  if (format == Format::markdown) return fmt::format("```\n{}\n```\n\n", text);
+  std::string block(indent);
+  for (const char letter : text) {
+    block += letter;
+    if (letter == '\n') block += indent;
+  }
+  return block + '\n';
+}
+
+std::string bullet_list(std::string_view title, const std::vector<std::string>& items, Format format) {
   if (items.empty()) return "";
+  if (format == Format::html) {
+    std::string list = heading(title, format) + "<ul>\n";
+    for (const std::string& item : items) list += "<li>" + escape_xml(item) + "</li>\n";
+    return list + "</ul>\n";
+  }
   const bool markdown = format == Format::markdown;
-  std::string text = markdown ? fmt::format("\n**{}**\n\n", escape_markdown(heading))
-                              : fmt::format("\n{}:\n", escape_terminal(heading));
+  std::string text = markdown ? fmt::format("\n**{}**\n\n", escape_markdown(title))
+                              : fmt::format("\n{}:\n", escape_terminal(title));
   for (const std::string& item : items) {
     text += markdown ? "- " + paragraph(item, format) : paragraph(item, format, "    ").replace(2, 1, "-");
   }

@@ -36,14 +36,20 @@ struct Table {
   std::vector<std::vector<Cell>> rows;
 };
 
-/// As text, CSV or Markdown, with every cell escaped for that format. Figures align to the right.
+/// As text, CSV, Markdown or HTML, with every cell escaped for that format. Figures align to the right.
 std::string render(const Table& table, Format format);
 
 /// A paragraph, escaped and ending in a line break: wrapped for text, with `indent` before each line.
 std::string paragraph(std::string_view text, Format format = Format::text, std::string_view indent = "");
 
-/// A heading and a list under it, after a blank line, as text or Markdown. Nothing for an empty list.
-std::string bullet_list(std::string_view heading, const std::vector<std::string>& items,
+/// After a blank line.
+std::string heading(std::string_view text, Format format);
+
+/// Code or a drawing, which is never wrapped. It must hold none of the user's text, so no fence is in it.
+std::string verbatim(std::string_view text, Format format, std::string_view indent = "");
+
+/// A heading and a list under it, after a blank line. Nothing for an empty list.
+std::string bullet_list(std::string_view title, const std::vector<std::string>& items,
                         Format format = Format::text);
 
 }  // namespace gluesim::cli

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "models/whatif/pipeline_search.h"
+#include "models/whatif/pipeline/search.h"
 
 namespace {
 

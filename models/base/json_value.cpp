@@ -84,14 +84,16 @@ JsonValue JsonValue::rounded(double value, int decimals) {
 }
 
 JsonValue& JsonValue::set(std::string_view key, JsonValue value) {
-  if (kind_ != Kind::object) throw std::logic_error("set() on JSON that is no object");
   const auto found = std::find(keys_.begin(), keys_.end(), key);
-  if (found != keys_.end()) {
-    items_[found - keys_.begin()] = std::move(value);
-  } else {
-    keys_.emplace_back(key);
-    items_.push_back(std::move(value));
-  }
+  if (found == keys_.end()) return add(key, std::move(value));
+  items_[found - keys_.begin()] = std::move(value);
+  return *this;
+}
+
+JsonValue& JsonValue::add(std::string_view key, JsonValue value) {
+  if (kind_ != Kind::object) throw std::logic_error("a key for JSON that is no object");
+  keys_.emplace_back(key);
+  items_.push_back(std::move(value));
   return *this;
 }
 

@@ -53,6 +53,8 @@ class JsonValue {
 
   /// Adds a member to an object, or replaces it. Members keep their order.
   JsonValue& set(std::string_view key, JsonValue value);
+  /// As set(), for a key that the object is known to lack. It takes no search.
+  JsonValue& add(std::string_view key, JsonValue value);
   JsonValue& push(JsonValue item);
 
   /// Indented, and ending in a line break. Broken UTF-8 becomes U+FFFD.

@@ -48,7 +48,6 @@ void describe(const Operator& scan, Source& source) {
   source.format = lowercase(scan.metadata("Format"));
   source.partitions = scan->metric("number of partitions read").value_or(0);
   source.partition_filter = has_filters(scan.metadata("PartitionFilters"));
-  source.pushed_filter = has_filters(scan.metadata("PushedFilters"));
 }
 
 Source source_of(const StepEvidence& evidence) {
@@ -212,6 +211,7 @@ void ScanRules::split_scan(const StepEvidence& evidence, Source source, Step& st
                         std::ceil(static_cast<double>(source.file_count()) / static_cast<double>(tasks));
     step.coalesce.reset();
   }
+  scan.groups_if_many = source.dynamic_frame && !grouped && source.file_count() <= files_that_start_grouping;
   scan.source = add(std::move(source));
   step.partitioning = scan;
 }

@@ -233,6 +233,13 @@ void require_same_job(const FittedRun& a, const FittedRun& b) {
                   a.recording->path, b.recording->path, shared, fewer));
 }
 
+bool may_be_one_job(const Workload& a, const Workload& b) {
+  const std::set<std::string> ours = tables(a), theirs = tables(b);
+  return without_digits(a.name) == without_digits(b.name) || ours.empty() || theirs.empty() ||
+         std::any_of(ours.begin(), ours.end(),
+                     [&](const std::string& table) { return theirs.contains(table); });
+}
+
 FittedRun combine(std::vector<FittedRun> runs, const glue::Catalogue& catalogue) {
   const auto typical = runs.begin() + static_cast<std::ptrdiff_t>(typical_run(runs));
   FittedRun base = std::move(*typical);

@@ -21,6 +21,9 @@ FittedRun fit_run(const recording::Recording& run, const glue::Catalogue& catalo
 /// Throws InputError when the two are not runs of one job.
 void require_same_job(const FittedRun& a, const FittedRun& b);
 
+/// By name or by a table, however its script has changed.
+bool may_be_one_job(const workload::Workload& a, const workload::Workload& b);
+
 /// The run with the typical input, with what one log cannot show fitted from the others: how each
 /// step's task time grows with concurrency and with data.
 FittedRun combine(std::vector<FittedRun> runs, const glue::Catalogue& catalogue);

@@ -111,6 +111,9 @@ class StepBuilder {
     const recording::Stage& stage = *evidence.stage->stage;
     Step step = describe_step(evidence, stage.job ? &run_.jobs[*stage.job] : nullptr, plans_);
     step.id = static_cast<StepId>(facts_.size());
+    // A driver log names reads and writes alike by their format. Only a single task is sure to be no scan.
+    const bool unsure = run_.origin == recording::Origin::driver_log && step.samples.size() > 1;
+    if (unsure && step.role == Role::schema_inference) step.role = Role::work;
     std::vector<SideEvidence> sides = sides_of(evidence);
     const Branch& branch = evidence.branch;
     for (const int rdd : branch.cached) step.after.push_back(filled_by_.at(rdd));

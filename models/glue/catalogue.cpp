@@ -88,7 +88,7 @@ void merge_worker_type(Entry entry, std::vector<WorkerType>& types) {
   if (const auto node = entry.find("since")) type.since = node->scalar();
   if (const auto node = entry.find("max_workers")) type.max_workers = small_count(*node, 2);
   if (const auto node = entry.find("use")) {
-    const std::string uses[] = {"batch", "legacy", "streaming", "ray"};
+    const std::vector<std::string> uses(use_names.begin(), use_names.end());
     type.use = static_cast<Use>(node->choice(uses));
   }
   if (const auto node = entry.find("regions")) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <map>
@@ -14,6 +15,9 @@ namespace gluesim::glue {
 
 /// What Glue runs on a worker type. A sweep tries the batch types.
 enum class Use : std::uint8_t { batch, legacy, streaming, ray };
+
+/// As a catalogue spells them, in the same order.
+inline constexpr std::array use_names = {"batch", "legacy", "streaming", "ray"};
 
 struct WorkerType {
   std::string name;
@@ -87,5 +91,10 @@ const Catalogue& built_in_catalogue();
 
 /// The built-in catalogue, with the entries of a user's file merged over it. Throws InputError.
 Catalogue read_catalogue(const std::filesystem::path& path);
+
+/// "3.5" of Spark's "3.5.4-amzn-0".
+constexpr std::string_view release_line(std::string_view spark) {
+  return spark.substr(0, spark.find('.', spark.find('.') + 1));
+}
 
 }  // namespace gluesim::glue

@@ -6,6 +6,7 @@
 #include "models/base/text.h"
 #include "models/glue/planned_job.h"
 #include "models/glue/template_values.h"
+#include "models/glue/used_settings.h"
 #include "models/spark/settings.h"
 
 // The properties are those of the CloudFormation Template Reference, AWS::Glue::Job.
@@ -29,7 +30,7 @@ std::optional<std::string> unknown_in_conf(const std::string& chain) {
   try {
     for (const auto& [key, value] : spark::parse_conf(chain)) {
       if (unknown_part(key)) return unknown_part(key);
-      if (unknown_part(value) && spark::is_modelled(key)) return unknown_part(value);
+      if (unknown_part(value) && is_used_setting(key)) return unknown_part(value);
     }
     return std::nullopt;
   } catch (const InputError&) {

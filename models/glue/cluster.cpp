@@ -326,6 +326,7 @@ Cluster resolve_cluster(const Catalogue& catalogue, const workload::Baseline& ba
   cluster.asked = config;
   cluster.workers = question.given(&Config::workers).value_or(catalogue.default_workers);
   cluster.glue_version = question.version.name;
+  cluster.spark_version = question.version.spark;
   cluster.region = lowercase(trim(question.given(&Config::region).value_or(catalogue.default_region)));
   cluster.execution_class = question.given(&Config::execution_class).value_or(ExecutionClass::standard);
   cluster.s3_shuffle = question.given(&Config::s3_shuffle).value_or(false);

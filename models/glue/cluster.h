@@ -26,7 +26,7 @@ struct Cluster {
   int executors_per_worker = 1;
   double dpu_per_worker = 1;
   spark::Hardware hardware;
-  std::string glue_version;
+  std::string glue_version, spark_version;
   std::string region;
   workload::ExecutionClass execution_class = workload::ExecutionClass::standard;
   bool auto_scaling = false;

@@ -7,11 +7,6 @@
 namespace gluesim::glue {
 namespace {
 
-/// "3.5" of "3.5.4-amzn-0".
-std::string_view release_line(std::string_view spark) {
-  return spark.substr(0, spark.find('.', spark.find('.') + 1));
-}
-
 const GlueVersion* version_with_spark(const Catalogue& catalogue, std::string_view spark) {
   const GlueVersion* newest = nullptr;
   for (const GlueVersion& version : catalogue.versions) {

@@ -7,6 +7,7 @@
 #include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/glue/used_settings.h"
 #include "models/spark/settings.h"
 
 // Names and precedence are from the AWS Glue Developer Guide, "Using job parameters in AWS Glue jobs".
@@ -17,6 +18,7 @@ constexpr std::string_view conf_argument = "--conf";
 constexpr std::string_view auto_scaling_argument = "--enable-auto-scaling";
 constexpr std::string_view cores_argument = "--executor-cores";
 constexpr std::string_view s3_shuffle_argument = "--write-shuffle-files-to-s3";
+constexpr std::string_view lake_formation_argument = "--enable-lakeformation-fine-grained-access";
 constexpr double largest_count = 1e6;
 
 workload::Properties all_conf(const JobDefinition& job) {
@@ -39,11 +41,11 @@ int to_cores(std::string_view text) {
   }
 }
 
-workload::ExecutionClass to_execution_class(std::string_view text) {
-  const std::string name = lowercase(trim(text));
-  if (name == "standard") return workload::ExecutionClass::standard;
-  if (name == "flex") return workload::ExecutionClass::flex;
-  throw InputError(fmt::format("the execution class is {}; use STANDARD or FLEX", in_quotes(text)));
+/// Nothing where the job's arguments are not all known.
+std::optional<bool> switch_of(const JobDefinition& job, std::string_view key) {
+  const auto value = argument_of(job, key);
+  if (!value && !job.has_all_arguments) return std::nullopt;
+  return value && lowercase(*value) == "true";
 }
 
 /// MaxCapacity alone meant Standard workers up to Glue 1.0, and means G.1X since. Each is one DPU.
@@ -70,16 +72,16 @@ workload::Config to_config(const JobDefinition& job) {
     size_by_capacity(job, *job.max_capacity, config);
   }
   config.glue_version = job.glue_version;
-  if (job.execution_class) config.execution_class = to_execution_class(*job.execution_class);
+  if (job.execution_class) config.execution_class = workload::parse_execution_class(*job.execution_class);
   if (job.timeout_minutes) config.timeout = std::chrono::minutes(to_count(*job.timeout_minutes, "Timeout"));
   config.max_retries = job.max_retries;
 
   config.conf = all_conf(job);
-  std::erase_if(config.conf, [](const auto& setting) { return !spark::is_modelled(setting.first); });
+  std::erase_if(config.conf, [](const auto& setting) { return !is_used_setting(setting.first); });
   if (const auto cores = argument_of(job, cores_argument)) config.executor_cores = to_cores(*cores);
 
-  const auto scaling = argument_of(job, auto_scaling_argument);
-  if (scaling || job.has_all_arguments) config.auto_scaling = scaling && lowercase(*scaling) == "true";
+  config.auto_scaling = switch_of(job, auto_scaling_argument);
+  config.lake_formation = switch_of(job, lake_formation_argument);
   // Glue looks only for the key: even "false" turns it on.
   const bool s3_shuffle = argument_of(job, s3_shuffle_argument).has_value();
   if (s3_shuffle || job.has_all_arguments) config.s3_shuffle = s3_shuffle;
@@ -87,13 +89,14 @@ workload::Config to_config(const JobDefinition& job) {
 }
 
 bool is_modelled_argument(std::string_view key) {
-  return key == conf_argument || key == auto_scaling_argument || key == cores_argument;
+  return key == conf_argument || key == auto_scaling_argument || key == cores_argument ||
+         key == lake_formation_argument;
 }
 
 std::vector<std::string> unmodelled_conf_keys(const JobDefinition& job) {
   std::vector<std::string> keys;
   for (const auto& setting : all_conf(job)) {
-    if (!spark::is_modelled(setting.first)) keys.push_back(setting.first);
+    if (!is_used_setting(setting.first)) keys.push_back(setting.first);
   }
   return keys;
 }

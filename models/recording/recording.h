@@ -139,6 +139,10 @@ struct Recording {
   std::vector<Job> jobs;              ///< By submission.
   std::vector<Stage> stages;          ///< By submission.
   std::vector<std::string> warnings;
+
+  bool covers_whole_job() const {
+    return !jobs_missing && (ending == Ending::finished || ending == Ending::no_application_end);
+  }
 };
 
 }  // namespace gluesim::recording

@@ -45,9 +45,11 @@ Pressure disk_pressure(const Hardware& hardware, const Plan& plan, const MemoryE
         shuffle_on_s3 ? 0 : shuffle_on_fullest_disk(sizes_of(plan, stage), hardware.executors);
     shuffle += written;
     freed_after[last[stage]] += written;
-    const double scratch = effects.scratch.empty() ? 0 : effects.scratch[stage];
-    if (plan.stages[stage].step && shuffle + scratch > highest.need) {
-      highest = {shuffle + scratch, highest.limit, stage, scratch > shuffle ? "spill" : "shuffle files"};
+    const Scratch scratch = effects.scratch.empty() ? Scratch() : effects.scratch[stage];
+    if (plan.stages[stage].step && shuffle + scratch.bytes > highest.need) {
+      highest = {shuffle + scratch.bytes, highest.limit, stage,
+                 scratch.bytes > shuffle ? "spill" : "shuffle files"};
+      highest.of_one_task = scratch.of_one_task > highest.need / 2;
     }
     shuffle -= freed_after[stage];
   }

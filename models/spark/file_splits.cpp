@@ -196,17 +196,23 @@ Bytes max_split_size(Bytes total_size, std::int64_t file_count, const Settings& 
       std::min(scan.max_partition_size.real(), std::max({1.0, scan.open_cost.real(), for_each_core})));
 }
 
+workload::Splitting splitting_of(const workload::FileScan& scan, double files) {
+  using workload::Splitting;
+  if (!scan.groups_if_many) return scan.splitting;
+  return files > workload::files_that_start_grouping ? Splitting::grouped : Splitting::fixed_splits;
+}
+
 Parts scan_parts(const Source& source, const workload::FileScan& scan, const Settings& settings) {
-  // AWS Prescriptive Guidance, "Parallelize tasks": one task for each 64 MB of a larger object.
-  constexpr Bytes dynamic_frame_split = mib(64);
+  using workload::dynamic_frame_split;
   const auto given = scan.split_size ? std::optional(std::max(*scan.split_size, Bytes(1))) : std::nullopt;
-  switch (scan.splitting) {
+  switch (splitting_of(scan, static_cast<double>(source.file_count()))) {
     case workload::Splitting::packed:
       return typical_packed_parts(source, settings);
     case workload::Splitting::fixed_splits:
       return fixed_parts(source, given.value_or(dynamic_frame_split));
     case workload::Splitting::grouped:
-      return grouped_parts(source, given, dynamic_frame_split, settings.default_parallelism);
+      return grouped_parts(source, scan.groups_if_many ? std::nullopt : given, dynamic_frame_split,
+                           settings.default_parallelism);
   }
   return {};
 }

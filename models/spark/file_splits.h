@@ -10,6 +10,9 @@ namespace gluesim::spark {
 /// Largest file split that Spark plans for a scan (FilePartition.maxSplitBytes).
 Bytes max_split_size(Bytes total_size, std::int64_t file_count, const Settings& settings);
 
+/// Glue groups a DynamicFrame's files by itself once they are many.
+workload::Splitting splitting_of(const workload::FileScan& scan, double files);
+
 Parts scan_parts(const workload::Source& source, const workload::FileScan& scan, const Settings& settings);
 
 /// The same source with `scale` times the data: more files of the same sizes, or a larger single file.

@@ -31,14 +31,13 @@ std::string listed(const std::set<std::string_view>& names) {
 }  // namespace
 
 std::vector<double> source_scales(const workload::Workload& workload, const workload::Config& config) {
-  const workload::Config& baseline = workload.baseline.config;
-  const double scale = config.data_scale.value_or(baseline.data_scale.value_or(1));
+  const double scale = config.data_scale.value_or(1);
   if (!(scale >= 1 / max_data_scale && scale <= max_data_scale)) {
     throw InputError(fmt::format("--data-scale {:g} is outside gluesim's limits of {:g} to {:g}", scale,
                                  1 / max_data_scale, max_data_scale));
   }
   const auto& sources = workload.sources;
-  const std::vector<std::string>& named = config.grow.empty() ? baseline.grow : config.grow;
+  const std::vector<std::string>& named = config.grow;
   std::vector<double> scales(sources.size(), 1.0);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (named.empty() && !sources[i].lookup) scales[i] = scale;

@@ -88,9 +88,10 @@ class EffectAdder {
     return assumed_.count();
   }
 
-  void use_disk(sim::StageIndex stage, double bytes) {
+  void use_disk(sim::StageIndex stage, const Scratch& more) {
     effects_.scratch.resize(plan_.stages.size());
-    effects_.scratch[stage] += bytes;
+    effects_.scratch[stage].bytes += more.bytes;
+    effects_.scratch[stage].of_one_task += more.of_one_task;
   }
 
   /// The collector runs about as often as the heap fills, so its time beyond the usual follows the heap
@@ -119,7 +120,8 @@ class EffectAdder {
     const auto count = static_cast<double>(tasks.size());
     const double beside = std::clamp<double>(count / executors_, 1, plan_.slots_per_executor) - 1;
     const double largest = *std::max_element(spills.begin(), spills.end());
-    use_disk(stage, largest + beside * (total - largest) / std::max(1.0, count - 1));
+    const double usual = (total - largest) / std::max(1.0, count - 1);
+    use_disk(stage, {largest + beside * usual, largest - usual});
   }
 
   void add_cache_misses(sim::StageIndex stage) {
@@ -133,7 +135,7 @@ class EffectAdder {
 
     double seconds = 0;
     if (filling.memory.cache_spills_to_disk) {
-      use_disk(stage, model_.cached(stage) * missing);
+      use_disk(stage, {model_.cached(stage) * missing});
       // The filler writes the blocks and each reader reads them: half of a spill each.
       seconds =
           filling.memory.cached.real() * plan_.stages[filler].growth * seconds_per_spilled_byte(filling) / 2;

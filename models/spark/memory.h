@@ -58,10 +58,16 @@ class MemoryModel {
   std::vector<double> cached_;  ///< None when the job caches nothing.
 };
 
+/// Spill and evicted cache on one executor's disk.
+struct Scratch {
+  double bytes = 0;
+  double of_one_task = 0;  ///< The part that no number of workers divides, if that task stands out.
+};
+
 /// What too little memory does to a plan.
 struct MemoryEffects {
-  std::vector<double> scratch;  ///< By stage: spill and evicted cache on one executor's disk. Or none.
-  double cache_misses = 0;      ///< The largest share of the cache that does not fit.
+  std::vector<Scratch> scratch;  ///< By stage. Or none.
+  double cache_misses = 0;       ///< The largest share of the cache that does not fit.
   bool spill_time_assumed = false;
   bool garbage_collection_changed = false;
 };

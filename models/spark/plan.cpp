@@ -184,6 +184,20 @@ class GraphBuilder {
   std::map<std::string, std::uint32_t> pools_;
 };
 
+/// A DataFrame that became an RDD logs no plan, so nothing tells what kind of join a stage is.
+bool has_unknown_join(const Workload& workload) {
+  for (const Action& action : workload.actions) {
+    for (const Step& step : action.steps) {
+      const auto* read = std::get_if<ShuffleRead>(&step.partitioning);
+      const auto is_join = [](const std::string& name) { return contains(name, "Join"); };
+      if (read != nullptr && read->sides.size() == 2 &&
+          std::none_of(step.operators.begin(), step.operators.end(), is_join))
+        return true;
+    }
+  }
+  return false;
+}
+
 void review_conf(const Workload& workload, const Properties& conf, Plan& plan) {
   for (const auto& setting : conf) {
     const std::string& key = setting.first;
@@ -192,6 +206,10 @@ void review_conf(const Workload& workload, const Properties& conf, Plan& plan) {
       plan.warnings.push_back(fmt::format("The model does not use {}, so it changes nothing here{}", key,
                                           did_you_mean(key, modelled_keys())));
       continue;
+    }
+    if (key.ends_with("autoBroadcastJoinThreshold") && has_unknown_join(workload)) {
+      plan.warnings.push_back(
+          fmt::format("The log has no plan for some joins, so {} leaves those as they ran.", key));
     }
     for (const Action& action : workload.actions) {
       const auto pinned = action.settings.find(key);

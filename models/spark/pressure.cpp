@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "models/spark/disk.h"
+#include "models/spark/file_splits.h"
 
 namespace gluesim::spark {
 namespace {
@@ -82,8 +83,8 @@ class Survey {
     if (!scan) return 0;
     double files = 0;
     for (const TaskSize& size : sizes_of(plan_, stage_)) files += size.files;
-    return files *
-           (scan->splitting == workload::Splitting::grouped ? bytes_per_grouped_file : bytes_per_listed_file);
+    return files * (splitting_of(*scan, files) == workload::Splitting::grouped ? bytes_per_grouped_file
+                                                                               : bytes_per_listed_file);
   }
 
   void weigh_hash_tables(const MemoryDemand& demand) {

@@ -12,7 +12,8 @@ struct Pressure {
   double need = 0;
   double limit = 1;
   sim::StageIndex stage = 0;
-  std::string_view what;  ///< What takes the room, such as "broadcast tables".
+  std::string_view what;     ///< What takes the room, such as "broadcast tables".
+  bool of_one_task = false;  ///< Mostly, so that more workers do not help. Known for the disk.
 
   double share() const { return need / limit; }
 };

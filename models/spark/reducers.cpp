@@ -7,6 +7,9 @@
 namespace gluesim::spark {
 namespace {
 
+/// Below this many keys for each reducer, a key's own size limits how evenly they divide.
+constexpr double lumpy_below = 8;
+
 /// The typical outcome of hashing few keys: Poisson quantiles, in a scattered order.
 std::vector<double> few_keys(double keys_per_reducer, std::size_t reducers) {
   std::size_t stride = std::max<std::size_t>(1, reducers * 5 / 8);
@@ -34,8 +37,6 @@ std::vector<double> relative_sizes(const std::vector<float>& recorded, std::size
   for (const double size : recorded) variance += (size - 1) * (size - 1);
   variance /= static_cast<double>(recorded.size() - 1);
   const double ratio = static_cast<double>(reducers) / static_cast<double>(recorded.size());
-  // Below this many keys for each reducer, a key's own size limits how evenly they divide.
-  constexpr double lumpy_below = 8;
   if (variance * ratio > 1 / lumpy_below) return few_keys(1 / (variance * ratio), reducers);
   const double widening = std::sqrt(ratio);
   for (std::size_t i = 0, from = 0; i < reducers; ++i, from = from + 1 == recorded.size() ? 0 : from + 1) {
@@ -54,7 +55,9 @@ std::size_t reducer_of(const workload::HotKey& key, std::size_t reducers, std::s
 
 std::vector<double> reducer_sizes(const workload::ShuffleSide& side, double bytes, int reducers,
                                   int recorded_reducers) {
-  std::vector<double> sizes = relative_sizes(side.unevenness, reducers);
+  std::vector<double> sizes = side.keys && *side.keys < lumpy_below * reducers
+                                  ? few_keys(*side.keys / reducers, reducers)
+                                  : relative_sizes(side.unevenness, reducers);
   double hot_share = 0;
   for (const workload::HotKey& key : side.hot_keys) hot_share += key.share;
   const double sum = std::accumulate(sizes.begin(), sizes.end(), 0.0);

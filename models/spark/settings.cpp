@@ -219,13 +219,19 @@ workload::Properties parse_conf(std::string_view text) {
     const std::string_view pair = trim(text.substr(0, next));
     const std::size_t equals = pair.find('=');
     if (equals == 0 || equals == std::string_view::npos) {
-      throw InputError(fmt::format("--conf: \"{}\" is not KEY=VALUE, such as spark.sql.shuffle.partitions=64",
-                                   redact(pair)));
+      throw InputError(
+          fmt::format("\"{}\" is not KEY=VALUE, such as spark.sql.shuffle.partitions=64", redact(pair)));
     }
     pairs.insert_or_assign(std::string(trim(pair.substr(0, equals))), trim(pair.substr(equals + 1)));
     if (next == std::string_view::npos) return pairs;
     text.remove_prefix(next + flag.size());
   }
+}
+
+sim::Speculation speculation_of(const RetrySettings& retries, std::string_view spark_version) {
+  const bool cautious = spark_version >= "4";  // Spark's core migration guide, 3.5 to 4.0.
+  return {retries.speculation_quantile.value_or(cautious ? 0.9 : 0.75),
+          retries.speculation_multiplier.value_or(cautious ? 3 : 1.5)};
 }
 
 }  // namespace gluesim::spark

@@ -7,6 +7,7 @@
 
 #include "models/spark/hardware.h"
 #include "models/workload/config.h"
+#include "sim/cluster.h"
 
 namespace gluesim::spark {
 
@@ -85,5 +86,8 @@ std::optional<std::string> default_value(std::string_view key, int cores);
 
 /// The pairs of one `--conf`, in Glue's chained form too: `a=b --conf c=d`. Throws InputError.
 workload::Properties parse_conf(std::string_view text);
+
+/// With the defaults of that release of Spark for what is not set.
+sim::Speculation speculation_of(const RetrySettings& retries, std::string_view spark_version);
 
 }  // namespace gluesim::spark

@@ -129,9 +129,7 @@ Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const 
                       : tasks.count == Count::default_parallelism ? settings.default_parallelism
                                                                   : settings.shuffle_partitions;
   count = grown_count(count, tasks.grows_in_number ? growth_of(step).input : 1);
-  // Spark lists in at most spark.sql.sources.parallelPartitionDiscovery.parallelism tasks.
-  constexpr std::size_t most_listing_tasks = 10'000;
-  if (step.role == Role::listing) count = std::min(count, most_listing_tasks);
+  if (step.role == Role::listing) count = std::min<std::size_t>(count, most_listing_tasks);
   const bool sampled = tasks.count == Count::pinned && !step.samples.empty();
   return sampled ? sampled_parts(step, {}, count) : Parts(count, {1});
 }

@@ -65,10 +65,11 @@ void drop_names(workload::Properties& settings) {
 Workload anonymize(Workload workload) {
   workload.name = "job";
   Aliases sources("source"), limits("limit"), sinks("sink"), pools("pool"), steps("step"), actions("action");
-  std::vector<std::string>& grow = workload.baseline.config.grow;
+  std::vector<std::string>& grow = workload.changes.grow;
   // Any scale but 1 tells which sources the old names stand for.
-  const std::vector<double> scales = grow.empty() ? std::vector(workload.sources.size(), 1.0)
-                                                  : spark::source_scales(workload, {.data_scale = 0.5});
+  const std::vector<double> scales = grow.empty()
+                                         ? std::vector(workload.sources.size(), 1.0)
+                                         : spark::source_scales(workload, {.data_scale = 0.5, .grow = grow});
   grow.clear();
   for (std::size_t i = 0; i < scales.size(); ++i) {
     workload::Source& source = workload.sources[i];
@@ -90,6 +91,7 @@ Workload anonymize(Workload workload) {
     }
   }
   drop_names(workload.baseline.config.conf);
+  drop_names(workload.changes.conf);
   if (auto& shortage = workload.capacity.shortage)
     shortage->where = steps.find(shortage->where).value_or("a stage");
   // Messages quote paths, tables and errors.

@@ -23,7 +23,7 @@ constexpr double doubt_in_start_seconds = 60;
 
 /// The two things that billed times can tell.
 struct Adjustment {
-  double log_slowdown = 0;   ///< Of every task.
+  double log_slowdown = 0;   ///< Of every task, and of the driver's planning and commits.
   double start_seconds = 0;  ///< Added to the driver's work before the first action.
 };
 
@@ -52,7 +52,10 @@ Workload adjusted(Workload workload, const Adjustment& adjustment) {
       action.driver_before =
           std::max(Duration{}, action.driver_before + from_seconds(adjustment.start_seconds));
     }
+    for (Duration* time : {&action.planning, &action.driver_after})
+      *time = from_seconds(to_seconds(*time) * slowdown);
     for (Step& step : action.steps) {
+      if (step.sink) step.sink->commit_per_file *= slowdown;
       TaskCost& cost = step.cost;
       for (Seconds* term :
            {&cost.fixed, &cost.per_file, &cost.per_read_byte, &cost.per_record, &cost.udf_per_record,
@@ -76,6 +79,7 @@ void warn_of_unmodelled_settings(Workload& workload) {
     });
   };
   sift(workload.baseline.config.conf);
+  sift(workload.changes.conf);
   for (Action& action : workload.actions) sift(action.settings);
   for (const std::string& key : keys) {
     const std::string hint = did_you_mean(key, spark::modelled_keys());
@@ -94,7 +98,7 @@ class Calibration {
   }
 
   /// Gauss-Newton, with the simulation as the function.
-  Adjustment fit() const {
+  Adjustment fit(double doubt_in_start) const {
     constexpr int most_rounds = 20;
     constexpr double nudge = 0.02;
     Adjustment best;
@@ -103,7 +107,7 @@ class Calibration {
       const Workload slower = adjusted(now, {nudge, 0});
       // The normal equations. A second more at the start is a second more in all.
       double speed_speed = 1 / std::pow(doubt_in_log_speed, 2);
-      double start_start = 1 / std::pow(doubt_in_start_seconds, 2);
+      double start_start = 1 / std::pow(doubt_in_start, 2);
       double speed_start = 0;
       double speed_pull = -best.log_slowdown * speed_speed;
       double start_pull = -best.start_seconds * start_start;
@@ -130,23 +134,41 @@ class Calibration {
     return best;
   }
 
+  /// Runs that gain less from more workers than the steps would show work that the steps lack. That goes to
+  /// the start, the one part that no cluster speeds up.
+  Adjustment best_fit() const {
+    const Adjustment usual = fit(doubt_in_start_seconds);
+    const Workload fitted = adjusted(workload_, usual);
+    double longest = 0;
+    bool explained = true;
+    for (const Observation& seen : observations_) {
+      longest = std::max(longest, seen.mean_seconds);
+      explained = explained && explains(simulate(fitted, seen), seen);
+    }
+    return explained ? usual : fit(std::max(longest, doubt_in_start_seconds));
+  }
+
   /// Lists the runs in the Workload, and warns of those that it does not explain.
   void record(Workload& fitted) const {
-    constexpr double deviations_worth_a_warning = 3;
     for (const Observation& seen : observations_) {
       const Prediction prediction = simulate(fitted, seen);
-      const Config config = overlay(fitted.baseline.config, seen.first->config);
       const double miss = seen.mean_seconds - billed_seconds(prediction);
-      fitted.runs.push_back({prediction.slots, config.data_scale.value_or(1),
+      if (!explains(prediction, seen)) {
+        constexpr double worst_misfit = 3;  // A factor of 20: past that, a range says nothing more.
+        const double misfit =
+            std::abs(std::log(seen.mean_seconds / std::max(1.0, billed_seconds(prediction))));
+        fitted.misfit = std::clamp(misfit, fitted.misfit, worst_misfit);
+      }
+      fitted.runs.push_back({prediction.slots, prediction.config.data_scale.value_or(1),
                              std::max(Duration{}, prediction.spark_time + from_seconds(miss))});
       const JsonNode& place = seen.first->place;
       if (prediction.verdict.outcome != Outcome::succeeds) {
         fitted.warnings.push_back(fmt::format("{}: {}: this run finished, but by the scenario it fails: {}",
                                               place.file(), place.path(), prediction.verdict.cause));
-      } else if (std::abs(miss) >
-                 deviations_worth_a_warning * std::sqrt(variance(prediction.cluster, seen.mean_seconds))) {
+      } else if (!explains(prediction, seen)) {
         fitted.warnings.push_back(
-            fmt::format("{}: {}: this run took {}, and the calibrated scenario gives {}; check the steps.",
+            fmt::format("{}: {}: this run took {}, and the calibrated scenario gives {}, so its range is "
+                        "wide; check the steps.",
                         place.file(), place.path(), format_duration(from_seconds(seen.mean_seconds)),
                         format_duration(prediction.bill.execution_time)));
       }
@@ -154,10 +176,15 @@ class Calibration {
   }
 
  private:
+  static bool explains(const Prediction& prediction, const Observation& seen) {
+    constexpr double most_deviations = 3;
+    return std::abs(seen.mean_seconds - billed_seconds(prediction)) <=
+           most_deviations * std::sqrt(variance(prediction.cluster, seen.mean_seconds));
+  }
+
   Prediction simulate(const Workload& workload, const Observation& seen) const {
     Config config = seen.first->config;
-    config.timeout =
-        std::chrono::hours(7 * 24);  // Glue's longest, so that a slow first guess runs to its end.
+    config.timeout = glue::longest_timeout;  // So that a slow first guess runs to its end.
     config.max_retries = 0;
     try {
       return predict(workload, config, {.range = false, .stages = false}, catalogue_);
@@ -188,14 +215,15 @@ Workload calibrate(Scenario scenario, const glue::Catalogue& catalogue) {
   warn_of_unmodelled_settings(scenario.workload);
   if (scenario.observed.empty()) return std::move(scenario.workload);
   const Calibration calibration(scenario, catalogue);
-  const Adjustment adjustment = calibration.fit();
+  const Adjustment adjustment = calibration.best_fit();
   Workload fitted = adjusted(scenario.workload, adjustment);
   calibration.record(fitted);
 
   fitted.evidence = Evidence::calibrated_scenario;
-  std::erase(fitted.assumptions, default_rates_assumption);
+  std::erase_if(fitted.assumptions,
+                [](const std::string& text) { return text.starts_with(default_rates_assumption); });
   fitted.assumptions.push_back(fmt::format(
-      "Calibrated on {}: tasks take {:.2f} times the scenario's time, and the job starts {:.0f} s {}.{}",
+      "Calibrated on {}: its work takes {:.2f} times the scenario's time, and starts {:.0f} s {}.{}",
       count_of(std::ssize(scenario.observed), "observed run"), std::exp(adjustment.log_slowdown),
       std::abs(adjustment.start_seconds), adjustment.start_seconds < 0 ? "sooner" : "later",
       fitted.runs.size() > 1 ? "" : " A run on another cluster or data size would tell the two apart."));

@@ -7,10 +7,10 @@
 
 #include "models/base/lists.h"
 #include "models/base/text.h"
-#include "models/whatif/check_baseline.h"
-#include "models/whatif/check_criteria.h"
-#include "models/whatif/check_plan.h"
-#include "models/whatif/check_subject.h"
+#include "models/whatif/check/baseline.h"
+#include "models/whatif/check/criteria.h"
+#include "models/whatif/check/plan.h"
+#include "models/whatif/check/subject.h"
 #include "models/whatif/parallel.h"
 
 namespace gluesim::whatif {
@@ -136,6 +136,7 @@ class SubjectCheck {
     const std::string key = has_instances_ ? proposal.label + " " + one.label : one.label;
     const Measurement* saved = baselines_.find(subject_.path, key);
     if (saved == nullptr) saved = baselines_.find(subject_.path, one.label);
+    if (saved == nullptr) saved = baselines_.find(subject_.path, one.label_without_flags);
     if (!measured.failure) findings_.to_save.emplace_back(key, measured);
 
     bool lacks_baseline = false;
@@ -157,9 +158,9 @@ class SubjectCheck {
       result.standing = Standing::error;
       result.reasons.insert(
           result.reasons.begin(),
-          fmt::format(
-              "{}: {} has no baseline for the case {}; run check with --update-baseline and commit that file",
-              subject_.path, baselines_.file_of(subject_.path).string(), in_quotes(one.label)));
+          fmt::format("{}: no baseline is saved in {} for the case {}; run check with --update-baseline and "
+                      "commit that file",
+                      subject_.path, baselines_.file_of(subject_.path).string(), in_quotes(one.label)));
     }
   }
 

@@ -9,7 +9,7 @@
 
 #include "models/glue/catalogue.h"
 #include "models/glue/planned_job.h"
-#include "models/whatif/check_measurement.h"
+#include "models/whatif/check/measurement.h"
 
 namespace gluesim::whatif {
 

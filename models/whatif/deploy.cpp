@@ -9,7 +9,7 @@
 #include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/spark/disk.h"
-#include "models/whatif/deploy_parts.h"
+#include "models/whatif/deploy/parts.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -55,9 +55,7 @@ std::vector<Duration> gains_of_copies(const spark::Plan& plan) {
 void add_speculation(const Site& site, const std::vector<Duration>& gains, spark::Plan& plan,
                      Deployment& deployment) {
   const spark::RetrySettings& retries = plan.settings.retries;
-  const bool spark_4 = glue::at_least(site.cluster.glue_version, "6.0");
-  deployment.cluster.speculation = {retries.speculation_quantile.value_or(spark_4 ? 0.9 : 0.75),
-                                    retries.speculation_multiplier.value_or(spark_4 ? 3 : 1.5)};
+  deployment.cluster.speculation = spark::speculation_of(retries, site.cluster.spark_version);
   std::vector<Duration>& copies = plan.graph.copy_durations = plan.graph.durations;
   const workload::Properties& recorded = site.workload.baseline.config.conf;
   const auto setting = recorded.find("spark.speculation");

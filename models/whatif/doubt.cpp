@@ -77,7 +77,7 @@ Doubt doubt_of(const workload::Workload& workload, const workload::Config& confi
     away = from_run;
     slot_distance = distance(slots, run.slots);
   }
-  const double evidence = of_evidence(workload.evidence);
+  const double evidence = std::hypot(of_evidence(workload.evidence), workload.misfit);
   const bool rejoined = plan.rewritten && workload.evidence == Evidence::event_log;
   const bool rescaled = cluster.auto_scaling != workload.baseline.config.auto_scaling.value_or(false);
   Doubt doubt{.common = std::hypot(std::hypot(between_like_runs, evidence, away), rejoined ? new_join : 0,

@@ -4,14 +4,17 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
 #include <unordered_set>
+#include <utility>
 
 #include "models/base/error.h"
+#include "models/base/quantities.h"
 #include "models/glue/schedule.h"
-#include "models/whatif/estimate.h"
 #include "models/whatif/explain.h"
-#include "models/whatif/fleet_groups.h"
+#include "models/whatif/fleet/groups.h"
 #include "models/whatif/parallel.h"
+#include "models/whatif/records/estimate.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -21,16 +24,55 @@ using recording::Records;
 
 constexpr double day_ms = 86'400'000;
 
+/// A file that has the runs of several jobs, read once for them all.
+struct SharedRecords {
+  Records rest;
+  std::map<std::string, std::vector<recording::RunRecord>> runs_by_job;
+};
+
 struct Context {
   const InputSet& inputs;
   const workload::Config& pricing;
   const glue::Catalogue& catalogue;
+  std::map<std::string, SharedRecords> shared;
 
   template <class Kind>
   Kind read(const std::string& name) const {
     Input input = inputs.read(name, catalogue, {.threads = 1});
     if (auto* wanted = std::get_if<Kind>(&input)) return std::move(*wanted);
     throw InputError(name + ": it has changed since it was first read; run again");
+  }
+
+  void read_shared_records(const Groups& groups) {
+    std::map<std::string_view, int> readers;
+    for (const JobFiles& job : groups.jobs) {
+      for (const std::string& name : job.record_files) {
+        if (++readers[name] != 2) continue;
+        try {
+          SharedRecords file{read<Records>(name)};
+          for (recording::RunRecord& run : std::exchange(file.rest.runs, {}))
+            file.runs_by_job[run.job_name].push_back(std::move(run));
+          file.rest.jobs.clear();
+          shared.emplace(name, std::move(file));
+        } catch (const InputError&) {
+          continue;  // Each job meets the error for itself, and notes it.
+        }
+      }
+    }
+  }
+
+  /// A file's runs of one job, with its metrics.
+  Records records_of(const std::string& job, const std::string& name) const {
+    if (const auto file = shared.find(name); file != shared.end()) {
+      Records records = file->second.rest;
+      if (const auto runs = file->second.runs_by_job.find(job); runs != file->second.runs_by_job.end())
+        records.runs = runs->second;
+      return records;
+    }
+    auto records = read<Records>(name);
+    records.jobs.clear();
+    std::erase_if(records.runs, [&](const recording::RunRecord& run) { return run.job_name != job; });
+    return records;
   }
 };
 
@@ -76,12 +118,8 @@ class JobRanker {
 
   void read_history() {
     if (files_.definition) records_.jobs.push_back(*files_.definition);
-    for (const std::string& name : files_.record_files) {
-      auto more = context_.read<Records>(name);
-      more.jobs.clear();
-      std::erase_if(more.runs, [&](const recording::RunRecord& run) { return run.job_name != files_.name; });
-      records_.append(std::move(more));
-    }
+    for (const std::string& name : files_.record_files)
+      records_.append(context_.records_of(files_.name, name));
     history_ = history_of(records_, files_.name, context_.catalogue, context_.pricing);
   }
 
@@ -251,6 +289,11 @@ void make_month(FleetJob& job, const Ledger& ledger, std::int64_t now_ms) {
   job.runs_per_month = static_cast<double>(job.runs) * glue::days_per_month / days;
   if (job.runs > 0 && !job.extrapolated)
     job.notes.emplace_back("under a day of history, so its month is just these runs");
+  constexpr double most_trusted_stretch = 5;  // Assumed: under a week shows no habit.
+  if (job.extrapolated && glue::days_per_month > most_trusted_stretch * days) {
+    job.notes.push_back(fmt::format("its month is scaled up from {} in {}", count_of(job.runs, "run"),
+                                    count_of(std::llround(days), "day")));
+  }
   if (ledger.priced == 0) return;
   // Runs on a size that the job has left say how often it runs, but not what it now costs.
   job.monthly_cost =
@@ -268,7 +311,7 @@ void make_month(FleetJob& job, const Ledger& ledger, std::int64_t now_ms) {
 Fleet rank_fleet(const Survey& survey, const InputSet& inputs, const workload::Config& pricing,
                  const glue::Catalogue& catalogue, const FleetProgress& progress) {
   glue::resolve_cluster(catalogue, {}, pricing);  // An unknown region is one error, not one for each job.
-  const Context context{inputs, pricing, catalogue};
+  Context context{inputs, pricing, catalogue};
   Fleet fleet{.problems = survey.problems, .logs = survey.logs.size()};
   std::vector<recording::JobRecord> definitions;
   for (const RecordFile& file : survey.record_files) {
@@ -281,6 +324,7 @@ Fleet rank_fleet(const Survey& survey, const InputSet& inputs, const workload::C
     }
   }
   const Groups groups = group_by_job(survey, std::move(definitions));
+  context.read_shared_records(groups);
   fleet.duplicate_logs = groups.duplicate_logs;
   fleet.problems.insert(fleet.problems.end(), groups.problems.begin(), groups.problems.end());
 

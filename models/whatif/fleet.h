@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "models/whatif/fleet_survey.h"
+#include "models/whatif/fleet/survey.h"
 
 namespace gluesim::whatif {
 

@@ -8,9 +8,9 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/fit/fit.h"
-#include "models/whatif/history.h"
-#include "models/whatif/input.h"
-#include "models/whatif/run_identity.h"
+#include "models/whatif/inputs/input.h"
+#include "models/whatif/inputs/run_identity.h"
+#include "models/whatif/records/history.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -100,10 +100,8 @@ workload::Config known_of(const glue::JobDefinition& definition, bool of_this_ru
                           const glue::Catalogue& catalogue, std::vector<std::string>& warnings) {
   workload::Config known = glue::to_config(definition);
   if (known.glue_version && !log.spark_version.empty()) {
-    const auto spark_line = [](const std::string& version) {
-      return version.substr(0, version.find('.', 2));
-    };
-    if (spark_line(catalogue.version(*known.glue_version).spark) != spark_line(log.spark_version)) {
+    if (glue::release_line(catalogue.version(*known.glue_version).spark) !=
+        glue::release_line(log.spark_version)) {
       if (of_this_run) {
         warnings.push_back(
             fmt::format("{}: its record says Glue {}, which has no Spark {}; the log is believed", log.path,
@@ -132,6 +130,7 @@ workload::Config known_of(const glue::JobDefinition& definition, bool of_this_ru
     return known;
   }
   known.executor_cores.reset();
+  known.lake_formation.reset();
   known.glue_version.reset();
   if (other_shape) known.worker_type.reset();
   if (other_shape || !scaled) known.workers.reset();
@@ -179,8 +178,11 @@ LoadedJob fit_job(std::vector<Recording> logs, const Records& records, const glu
     throw InputError(
         fmt::format("{}: its records say that it is {}, which gluesim does not model", first.path, *kind));
   }
-  if (run == nullptr && !records.runs.empty()) {
-    warnings.push_back(first.path + ": none of the run records is of this run, by id or by time");
+  if (!records.runs.empty() && find_run(records, first) == nullptr) {
+    warnings.push_back(first.path + (run == nullptr
+                                         ? ": none of the run records is of this run, by id or by time"
+                                         : ": the one run record is taken to be of this run, though neither "
+                                           "its id nor its time shows that"));
   }
   workload::Config known;
   try {

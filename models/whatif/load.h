@@ -33,7 +33,7 @@ LoadedJob load_job(std::span<const std::string> inputs,
                    const glue::Catalogue& catalogue = glue::built_in_catalogue(),
                    const recording::ReadOptions& options = {});
 
-/// The same, but where there is no log or scenario it returns the records, for whatif/history.h.
+/// The same, but where there is no log or scenario it returns the records, for whatif/records/history.h.
 std::variant<LoadedJob, recording::Records> load_evidence(
     std::span<const std::string> inputs, const glue::Catalogue& catalogue = glue::built_in_catalogue(),
     const recording::ReadOptions& options = {});

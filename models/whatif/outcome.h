@@ -1,11 +1,15 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 
 namespace gluesim::whatif {
 
 enum class Outcome : std::uint8_t { succeeds, out_of_memory, out_of_disk, timeout };
+
+/// As files and JSON spell them, in the same order.
+inline constexpr std::array outcome_names = {"succeeds", "out_of_memory", "out_of_disk", "timeout"};
 
 struct Verdict {
   Outcome outcome = Outcome::succeeds;

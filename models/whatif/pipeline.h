@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "models/whatif/pipeline_timetable.h"
+#include "models/whatif/pipeline/timetable.h"
 #include "models/whatif/predict.h"
 
 namespace gluesim::whatif {

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/base/error.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/whatif/range.h"
 
@@ -15,12 +16,6 @@ namespace {
 
 using workload::Config;
 using workload::Workload;
-
-void append(std::vector<std::string>& all, const std::vector<std::string>& more) {
-  for (const std::string& sentence : more) {
-    if (std::find(all.begin(), all.end(), sentence) == all.end()) all.push_back(sentence);
-  }
-}
 
 /// Also refuses a plan whose sum of times the engine's 64 bits could not hold.
 void apply_engine_speed(double speed, sim::TaskGraph& graph) {
@@ -122,11 +117,11 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
   }
   for (const auto* more : {&workload.assumptions, &cluster.assumptions, &std::as_const(plan).assumptions,
                            &std::as_const(deployment).assumptions}) {
-    append(prediction.assumptions, *more);
+    add_each_once(prediction.assumptions, *more);
   }
   for (const auto* more : {&workload.warnings, &cluster.warnings, &std::as_const(plan).warnings,
                            &std::as_const(deployment).warnings}) {
-    append(prediction.warnings, *more);
+    add_each_once(prediction.warnings, *more);
   }
   if (options.stages) prediction.stages = stages_of(plan, run);
   if (options.range) {
@@ -163,12 +158,13 @@ void judge_on_largest(const Prediction& largest, double scale, Prediction& typic
 
 }  // namespace
 
-Prediction predict(const Workload& workload, const Config& config, const PredictOptions& options,
+Prediction predict(const Workload& workload, const Config& question, const PredictOptions& options,
                    const glue::Catalogue& catalogue) {
+  const Config config = overlay(workload.changes, question);
   Prediction prediction = predict_one(workload, config, options, catalogue);
   double largest = 1;
   for (const workload::ObservedRun& run : workload.runs) largest = std::max(largest, run.data_scale);
-  constexpr double same_input = 1.02;
+  constexpr double same_input = 1.02;  // Assumed: inputs this close count as one.
   if (largest > same_input && !config.data_scale && workload.evidence == workload::Evidence::event_log) {
     Config on_largest = config;
     on_largest.data_scale = largest;

@@ -50,7 +50,7 @@ struct Load {
 };
 
 struct Prediction {
-  workload::Config config;  ///< As asked.
+  workload::Config config;  ///< As asked, over Workload::changes.
   glue::Cluster cluster;
   int slots = 0;
   Verdict verdict;

@@ -118,6 +118,11 @@ Interval<T> interval(const std::vector<glue::Bill>& bills, T glue::Bill::*field,
   return interval(std::move(draws), point.*field);
 }
 
+template <class T>
+void widen(Interval<T>& interval, T value) {
+  interval = {std::min(interval.low, value), std::max(interval.high, value)};
+}
+
 }  // namespace
 
 Duration executor_time(const sim::Run& run) {
@@ -163,6 +168,14 @@ Range draw_range(const workload::Workload& workload, const spark::Plan& plan, co
   range.execution_time = interval(range.draws, &glue::Bill::execution_time, point.bill);
   range.wall_time = interval(range.draws, &glue::Bill::wall_time, point.bill);
   range.cost = interval(range.draws, &glue::Bill::cost, point.bill);
+  // Among so few draws, Glue's noise may happen to cancel the model's doubt, though it can only add to it.
+  for (const auto end : {&Interval<Duration>::low, &Interval<Duration>::high}) {
+    const glue::Bill bill = glue::bill(cluster, range.spark_time.*end, range.executor_time.*end,
+                                       workload.baseline.unlogged_start);
+    widen(range.execution_time, bill.execution_time);
+    widen(range.wall_time, bill.wall_time);
+    widen(range.cost, bill.cost);
+  }
   return range;
 }
 

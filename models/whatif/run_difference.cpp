@@ -9,6 +9,7 @@
 #include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/fit/several_runs.h"
 #include "models/whatif/findings/draft.h"
 #include "models/whatif/predict.h"
 
@@ -194,6 +195,11 @@ RunDifference run_difference(const LoadedJob& old_run, const LoadedJob& new_run,
   if (old_run.recordings.size() > 1 || new_run.recordings.size() > 1) {
     throw InputError("--baseline compares one run with one other; give one log on each side");
   }
+  if (!fit::may_be_one_job(old_run.workload, new_run.workload)) {
+    throw InputError(
+        fmt::format("--baseline: {} and {} have no table in common; give an earlier run of the same job",
+                    in_quotes(old_run.workload.name), in_quotes(new_run.workload.name)));
+  }
   const auto run = [&](const Workload& job, const workload::Config& config = {}) {
     return predict(job, config, {.range = false, .stages = false}, catalogue);
   };
@@ -207,6 +213,7 @@ RunDifference run_difference(const LoadedJob& old_run, const LoadedJob& new_run,
 
   const workload::Properties old_conf = moving.baseline.config.conf;
   moving.baseline = target.baseline;
+  moving.changes = target.changes;
   moving.baseline.config.conf = old_conf;
   const Duration on_new_cluster = run(moving).spark_time;
 

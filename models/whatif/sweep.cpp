@@ -6,9 +6,10 @@
 #include <map>
 
 #include "models/base/error.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/whatif/parallel.h"
-#include "models/whatif/sweep_search.h"
+#include "models/whatif/sweep/search.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -40,16 +41,26 @@ bool differs_in_count_alone(const Prediction& candidate, const Prediction& today
   return a.worker_type == b.worker_type && a.auto_scaling == b.auto_scaling &&
          a.execution_class == b.execution_class && a.glue_version == b.glue_version &&
          a.hardware.cores == b.hardware.cores && a.s3_shuffle == b.s3_shuffle && a.region == b.region &&
-         candidate.config.conf.empty();
+         candidate.config.conf == today.config.conf;
 }
 
-Aim aim_of(const SweepGoal& goal, const Prediction& today) {
+/// Where every candidate waits longer to start than today's run does, the user has accepted that wait.
+Duration accepted_wait(const std::vector<Point>& points, const Prediction& today) {
+  const auto wait = [](const Prediction& run) { return run.bill.wall_time - run.bill.execution_time; };
+  Duration least = Duration::max();
+  for (const Point& point : points) {
+    if (point.prediction) least = std::min(least, wait(*point.prediction));
+  }
+  return std::max(Duration(), least - wait(today));
+}
+
+Aim aim_of(const SweepGoal& goal, const Prediction& today, Duration more_wait) {
   Aim aim{.time_limit = goal.deadline,
           .at_p90 = goal.deadline.has_value(),
           .budget = goal.budget,
           .fastest = goal.budget && !goal.deadline,
           .slack = search_slack};
-  if (!goal.deadline && !goal.budget && succeeds(today)) aim.time_limit = today.bill.wall_time;
+  if (!goal.deadline && !goal.budget && succeeds(today)) aim.time_limit = today.bill.wall_time + more_wait;
   return aim;
 }
 
@@ -238,10 +249,8 @@ std::optional<Duration> suggest_timeout(const workload::Workload& workload, cons
 void list_refusals(const std::vector<Point>& points, Sweep& result) {
   constexpr std::size_t most_listed = 20;
   for (const Point& point : points) {
-    const bool is_new =
-        std::find(result.skipped.begin(), result.skipped.end(), point.refusal) == result.skipped.end();
-    if (!point.refusal.empty() && is_new && result.skipped.size() < most_listed)
-      result.skipped.push_back(point.refusal);
+    if (!point.refusal.empty() && result.skipped.size() < most_listed)
+      add_once(result.skipped, point.refusal);
   }
 }
 
@@ -307,7 +316,8 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
     search.draw_ranges(all);
   }
 
-  Aim aim = aim_of(goal, result.today);
+  const Duration more_wait = accepted_wait(points, result.today);
+  Aim aim = aim_of(goal, result.today, more_wait);
   Picks picks = pick(search, aim, result.today);
   const Point* miss =
       aim.at_p90 && !result.today.partial ? near_miss(search, aim, picks.recommended) : nullptr;
@@ -325,15 +335,18 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
 
   result.reason =
       picks.recommended ? (aim.fastest ? "Fastest " : "Cheapest ") + aim_text(aim) : why_nothing(result, aim);
+  if (picks.recommended && more_wait > Duration() && aim.time_limit && !aim.at_p90)
+    result.reason += ", once it has started";
   if (!space.candidates.empty()) result.comparisons = compare_with_best(result);
   if (result.recommended && !result.trial)
     result.trial = trial_without_deadline(result, *result.recommended, aim);
+  if (result.recommended && !result.trial && workload.evidence == workload::Evidence::default_rates) {
+    result.trial = {*result.recommended,
+                    "Every time here rests on default rates, and may be off by a factor of two."};
+  }
   result.suggested_timeout = suggest_timeout(workload, catalogue, result);
   result.warnings = result.today.warnings;
-  for (const std::string& warning : result.candidates[result.recommended.value_or(0)].prediction.warnings) {
-    if (std::count(result.warnings.begin(), result.warnings.end(), warning) == 0)
-      result.warnings.push_back(warning);
-  }
+  add_each_once(result.warnings, result.candidates[result.recommended.value_or(0)].prediction.warnings);
   return result;
 }
 

@@ -65,7 +65,7 @@ Cause driver_cause(spark::StageKind kind) {
 }
 
 Cause idle_cause(const Timeline::Stage& stage, const TaskTimes& times, int slots) {
-  if (3 * stage.tasks <= 2 * slots) return Cause::too_few_tasks;
+  if (are_too_few(stage.tasks, slots)) return Cause::too_few_tasks;
   return times.longest > 2 * times.median ? Cause::stragglers : Cause::last_wave;
 }
 
@@ -130,8 +130,7 @@ std::vector<Part<Usd>> priced(const Prediction& prediction, ByCause<double> slot
 const CauseNames& names_of(Cause cause) { return cause_names.at(static_cast<std::size_t>(cause)); }
 
 TimeSpent time_spent(const Prediction& prediction) {
-  Timeline timeline = simulated_timeline(prediction);
-  timeline.end = std::min(timeline.end, prediction.bill.execution_time);  // A timeout stops the bill.
+  const Timeline timeline = simulated_timeline(prediction);
   const Level busy = busy_slots(timeline);
   const Level live = live_slots(timeline);
 

@@ -48,4 +48,7 @@ struct TimeSpent {
 /// The prediction must have its detail.
 TimeSpent time_spent(const Prediction& prediction);
 
+/// Whether a stage's tasks leave a third of the slots idle. That share is assumed.
+constexpr bool are_too_few(std::int64_t tasks, std::int64_t slots) { return 3 * tasks <= 2 * slots; }
+
 }  // namespace gluesim::whatif

@@ -1,18 +1,39 @@
 #include "models/workload/config.h"
 
+#include "models/base/error.h"
+#include "models/base/text.h"
+#include "models/workload/saved_fields.h"
+
 namespace gluesim::workload {
+namespace {
+
+template <class T>
+void take(std::optional<T>& value, const std::optional<T>& change) {
+  if (change) value = change;
+}
+
+template <class T>
+void take(std::vector<T>& values, const std::vector<T>& change) {
+  if (!change.empty()) values = change;
+}
+
+template <class T>
+void take(std::map<std::string, T, std::less<>>& values,
+          const std::map<std::string, T, std::less<>>& change) {
+  for (const auto& [key, value] : change) values[key] = value;
+}
+
+}  // namespace
+
+ExecutionClass parse_execution_class(std::string_view text) {
+  if (equal_ignoring_case(trim(text), "standard")) return ExecutionClass::standard;
+  if (equal_ignoring_case(trim(text), "flex")) return ExecutionClass::flex;
+  throw InputError("the execution class is " + in_quotes(text) + "; use standard or flex");
+}
 
 Config overlay(Config base, const Config& changes) {
-  const auto take = [&](auto... members) {
-    ((base.*members = changes.*members ? changes.*members : base.*members), ...);
-  };
-  take(&Config::worker_type, &Config::workers, &Config::data_scale, &Config::auto_scaling,
-       &Config::execution_class, &Config::glue_version, &Config::region, &Config::price_per_dpu_hour,
-       &Config::executor_cores, &Config::timeout, &Config::max_retries, &Config::s3_shuffle,
-       &Config::lake_formation, &Config::seed);
-  for (const auto& [key, value] : changes.conf) base.conf[key] = value;
-  for (const auto& [name, value] : changes.assume) base.assume[name] = value;
-  if (!changes.grow.empty()) base.grow = changes.grow;
+  saved::fields(saved::Of<Config>{},
+                [&](const char*, auto member, auto...) { take(base.*member, changes.*member); });
   return base;
 }
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "models/base/units.h"
@@ -37,6 +38,9 @@ struct Config {
 
   bool operator==(const Config&) const = default;
 };
+
+/// In any letter case. Throws InputError.
+ExecutionClass parse_execution_class(std::string_view text);
 
 /// `base`, with every value that `changes` gives.
 Config overlay(Config base, const Config& changes);

@@ -23,7 +23,16 @@ struct FileScan {
   SourceId source{};
   Splitting splitting = Splitting::packed;
   std::optional<Bytes> split_size;
+  /// The script leaves grouping to Glue, so the number of files decides between groups and fixed splits.
+  bool groups_if_many = false;
 };
+
+/// AWS Glue Developer Guide, "Reading input files in larger groups".
+constexpr std::int64_t files_that_start_grouping = 50'000;
+/// AWS Prescriptive Guidance, "Parallelize tasks", for CSV. Assumed for other text.
+constexpr Bytes dynamic_frame_split = mib(64);
+/// spark.sql.sources.parallelPartitionDiscovery.parallelism.
+constexpr std::int64_t most_listing_tasks = 10'000;
 
 /// Where a number of partitions comes from.
 enum class Count : std::uint8_t { pinned, shuffle_partitions, default_parallelism };
@@ -40,6 +49,7 @@ struct ShuffleSide {
   std::vector<HotKey> hot_keys;
   /// Each recorded reducer's size without hot keys, over their mean. None means even.
   std::vector<float> unevenness;
+  std::optional<double> keys;     ///< In place of `unevenness`: how many keys of equal size share the rest.
   bool skew_can_split = false;    ///< The join's type lets AQE split this side.
   bool can_broadcast = false;     ///< The join's type lets this side be built and broadcast.
   std::optional<Bytes> estimate;  ///< The size that Spark's planner sees before the query runs.

@@ -79,7 +79,7 @@ constexpr void fields(Of<RecordedExecutor>, auto&& field) {
 }
 
 constexpr void fields(Of<Baseline>, auto&& field) {
-  field("cluster", &Baseline::config);
+  field("recorded_on", &Baseline::config);
   field("spark_version", &Baseline::spark_version);
   field("executor_cores", &Baseline::executor_cores, Bounds{1, 10'000});
   field("executor_heap", &Baseline::executor_heap);
@@ -106,7 +106,6 @@ constexpr void fields(Of<Source>, auto&& field) {
   field("row_group_size", &Source::row_group_size, at_least_one);
   field("partitions", &Source::partitions);
   field("partition_filter", &Source::partition_filter);
-  field("pushed_filter", &Source::pushed_filter);
   field("dynamic_frame", &Source::dynamic_frame);
   field("bookmarks", &Source::bookmarks);
   field("lookup", &Source::lookup);
@@ -132,6 +131,7 @@ constexpr void fields(Of<FileScan>, auto&& field) {
   field("source", &FileScan::source);
   field("splitting", &FileScan::splitting);
   field("split_size", &FileScan::split_size, at_least_one);
+  field("groups_if_many", &FileScan::groups_if_many);
 }
 
 constexpr void fields(Of<HotKey>, auto&& field) {
@@ -145,6 +145,7 @@ constexpr void fields(Of<ShuffleSide>, auto&& field) {
   field("skew_can_split", &ShuffleSide::skew_can_split);
   field("can_broadcast", &ShuffleSide::can_broadcast);
   field("estimate", &ShuffleSide::estimate);
+  field("keys", &ShuffleSide::keys, at_least_one);
   field("unevenness", &ShuffleSide::unevenness, ratio);
 }
 
@@ -171,6 +172,7 @@ constexpr void fields(Of<Sink>, auto&& field) {
   field("files_per_task", &Sink::files_per_task, ratio);
   field("files", &Sink::files, ratio);
   field("commit_per_file", &Sink::commit_per_file);
+  field("limits", &Sink::limits);
 }
 
 constexpr void fields(Of<TaskCost>, auto&& field) {
@@ -292,12 +294,14 @@ constexpr void fields(Of<CapacityEvidence>, auto&& field) {
 
 constexpr void fields(Of<Workload>, auto&& field) {
   field("name", &Workload::name);
+  field("cluster", &Workload::changes);
   field("evidence", &Workload::evidence);
   field("partial", &Workload::partial);
   field("assumptions", &Workload::assumptions);
   field("warnings", &Workload::warnings);
   field("baseline", &Workload::baseline);
   field("runs", &Workload::runs);
+  field("misfit", &Workload::misfit, Bounds{0, 10});
   field("capacity", &Workload::capacity);
   field("sources", &Workload::sources);
   field("limits", &Workload::limits);

@@ -158,8 +158,9 @@ class References {
  private:
   void check_step(const Step& step, const JsonNode& node) {
     for (const StepId id : step.after) check_earlier(id, "after", node);
-    for (const std::uint32_t limit : step.limits)
-      check_position(limit, workload_.limits.size(), "limit", node);
+    for (const auto* limits : {&step.limits, step.sink ? &step.sink->limits : &step.limits}) {
+      for (const std::uint32_t limit : *limits) check_position(limit, workload_.limits.size(), "limit", node);
+    }
     for (const BroadcastJoin& join : step.broadcast_joins) check_earlier(join.build, "build", node);
     if (const auto source = source_of(step)) {
       check_position(static_cast<std::size_t>(*source), workload_.sources.size(), "source", node);
@@ -208,12 +209,20 @@ void check_total_size(const Source& source, const JsonNode& node) {
   if (total > largest_size.real()) node.fail("its files add up to more than " + format_size(largest_size));
 }
 
+/// to_scenario() shows these two so that they are there to edit.
+void drop_unchanged(Config& changes, const Config& recorded) {
+  if (changes.worker_type == recorded.worker_type) changes.worker_type.reset();
+  if (changes.workers == recorded.workers) changes.workers.reset();
+}
+
 }  // namespace
 
 Workload read_workload(JsonObject& document) {
   Workload workload;
   Reader::read_members(document, workload);
   document.reject_other_keys();
+
+  drop_unchanged(workload.changes, workload.baseline.config);
 
   const std::vector<JsonNode> sources = items_of(document.node(), "sources");
   for (std::size_t i = 0; i < sources.size(); ++i) check_total_size(workload.sources[i], sources[i]);

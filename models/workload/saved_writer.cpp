@@ -142,7 +142,10 @@ struct Writer {
 
 namespace gluesim::workload {
 
-std::string to_scenario(const Workload& workload) {
+std::string to_scenario(Workload workload) {
+  const Config& recorded = workload.baseline.config;
+  workload.changes =
+      overlay({.worker_type = recorded.worker_type, .workers = recorded.workers}, workload.changes);
   saved::Parts parts{saved::member("scenario_version", fmt::to_string(saved::format_version))};
   saved::Writer::add_members(workload, parts);
   // This key tells a saved scenario from a written one.

@@ -6,7 +6,6 @@
 #include <array>
 #include <limits>
 
-#include "models/base/files.h"
 #include "models/workload/saved_format.h"
 #include "models/workload/written/script.h"
 
@@ -31,10 +30,6 @@ Scenario parse_scenario(const JsonNode& document) {
   for (const char* key : {"$schema", "description", "job", "runs_per_month", "expect"}) object.find(key);
   if (document.find("actions")) return {.workload = saved::read_workload(object)};
   return written::compile(object);
-}
-
-Workload read_scenario(const std::filesystem::path& path) {
-  return parse_scenario(JsonNode::parse(read_text_file(path), path.string())).workload;
 }
 
 }  // namespace gluesim::workload

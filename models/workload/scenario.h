@@ -1,6 +1,5 @@
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -34,11 +33,8 @@ bool is_scenario(const JsonNode& document);
 /// It passes over "expect", "job" and "runs_per_month", which are for `check`.
 Scenario parse_scenario(const JsonNode& document);
 
-/// The Workload of a scenario file, not calibrated.
-Workload read_scenario(const std::filesystem::path& path);
-
-/// The versioned JSON that read_scenario() turns back into the same Workload.
-std::string to_scenario(const Workload& workload);
+/// The versioned JSON that parse_scenario() turns back into the same Workload.
+std::string to_scenario(Workload workload);
 
 /// A "cluster" object, whose keys are the names of Config's fields.
 Config parse_config(const JsonNode& cluster);

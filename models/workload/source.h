@@ -33,7 +33,6 @@ struct Source {
   std::optional<Bytes> row_group_size;
   std::int64_t partitions = 0;  ///< Catalog partitions or folders read.
   bool partition_filter = false;
-  bool pushed_filter = false;
   bool dynamic_frame = false;
   bool bookmarks = false;
   bool lookup = false;  ///< It stays the same size when the data grows.

@@ -66,7 +66,8 @@ struct Sink {
   double files_per_task = 1;
   /// Set when the rows are shuffled by the folders' key, so that more tasks write no more files.
   std::optional<double> files;
-  Seconds commit_per_file{};  ///< On the driver, once the action's tasks have ended.
+  Seconds commit_per_file{};          ///< On the driver, once the action's tasks have ended.
+  std::vector<std::uint32_t> limits;  ///< Positions in Workload::limits, of those that count what it writes.
 };
 
 /// A limit outside the cluster that steps share.
@@ -130,7 +131,7 @@ struct Step {
   /// What it emits is one row a key, so that more data adds rows only while new keys appear.
   bool aggregates = false;
   std::optional<Sink> sink;
-  std::vector<std::uint32_t> limits;  ///< Positions in Workload::limits.
+  std::vector<std::uint32_t> limits;  ///< Positions in Workload::limits, of those that count what it reads.
 
   TaskCost cost;
   MemoryDemand memory;
@@ -200,11 +201,15 @@ struct Workload {
   std::string name;
   Evidence evidence = Evidence::event_log;
   Baseline baseline;
+  /// Where today differs from the baseline. Every question is laid over it.
+  Config changes;
   std::vector<Source> sources;
   std::vector<Limit> limits;
   std::vector<Action> actions;  ///< Each after those that it waits for.
   Duration driver_end{};        ///< From the last action's end to the application's.
   std::vector<ObservedRun> runs;
+  /// How far calibration stayed from those runs, as the largest log ratio past their noise.
+  double misfit = 0;
   CapacityEvidence capacity;
   /// Set when the run failed or its log was cut off, and says how. Predictions then cover only a part.
   std::optional<std::string> partial;

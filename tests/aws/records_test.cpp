@@ -2,9 +2,9 @@
 #include <gmock/gmock.h>
 
 #include "models/base/error.h"
-#include "models/whatif/estimate.h"
 #include "models/whatif/load.h"
-#include "models/whatif/scaling_bounds.h"
+#include "models/whatif/records/estimate.h"
+#include "models/whatif/records/scaling_bounds.h"
 #include "tests/aws/samples.h"
 #include "tests/support/program.h"
 
@@ -65,6 +65,13 @@ TEST(Records, CostsMatchACalculationByHand) {
   EXPECT_NEAR(cost(R"({"JobRunState": "SUCCEEDED", "ExecutionTime": 90, "MaxCapacity": 0.0625})"),
               0.0625 * 90 / 3600.0 * 0.44, 1e-9);
   EXPECT_EQ(cost(RunSample{.seconds = 0, .state = "FAILED"}.json()), 0);
+}
+
+TEST(Records, TodaysDefinitionDoesNotRaiseTheBillOfARunThatScaled) {
+  const std::string run = RunSample{.more = R"(, "DPUSeconds": 1500)"}.json();
+  EXPECT_NEAR(
+      history(run + R"({"Job": {"Name": "nightly", "DefaultArguments": {}}})").runs.at(0).cost.dollars,
+      1500 / 3600.0 * 0.44, 1e-9);
 }
 
 TEST(RecordsAlone, OneSizeGivesItsCostAndATrialButNoOtherFigure) {

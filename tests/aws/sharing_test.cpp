@@ -66,9 +66,11 @@ TEST(Sharing, APlantedPasswordIsInNoOutputOfAnyCommand) {
     for (const char* command : {"predict", "sweep", "explain"}) {
       commands.insert(commands.end(), {{command, input}, {command, input, "--format", "json"}});
     }
-    commands.insert(
-        commands.end(),
-        {{"import", input}, {"report", input, "-o", "-"}, {"check", input, "--max-runtime", "1s"}});
+    commands.insert(commands.end(), {{"import", input},
+                                     {"export", input, "--to", "event-log"},
+                                     {"export", input, "--to", "perfetto"},
+                                     {"report", input, "-o", "-"},
+                                     {"check", input, "--max-runtime", "1s"}});
   }
   for (const char* input : {"good/log", "bad/log", "driver.log", "good/runs.json", "good/job.json"}) {
     commands.insert(commands.end(), {{"inspect", input}, {"inspect", input, "--format", "json"}});

@@ -77,6 +77,22 @@ TEST_F(Check, ALimitBetweenThePredictionAndItsRangeFailsOnlyAtThe90thPercentile)
   EXPECT_EQ(check({"job.json", "--max-runtime", std::to_string(between) + "s", "--percentile", "50"}), 0);
 }
 
+TEST_F(Check, AFlagIsTriedAgainstTheBaselineWithoutIt) {
+  folder.write("job.json", scenario(""));
+  ASSERT_EQ(check({"job.json", "--update-baseline"}), 0) << errors;
+  EXPECT_EQ(check({"job.json", "--max-drift", "10%", "--workers", "2"}), 1) << errors;
+}
+
+TEST_F(Check, AFoldersLogsOfBothKindsAreCheckedAndSaved) {
+  folder.write("logs/driver.log",
+               run_program({"gzip", "-dc", "tests/aws/data/window_dedup-cold.driver.log.gz"}).output);
+  EXPECT_EQ(check({"logs", "--max-runtime", "10s"}), 1) << errors;
+  std::filesystem::copy_file(lab_log, folder / "logs/events");
+  ASSERT_EQ(check({"logs", "--update-baseline"}), 0) << errors;
+  EXPECT_EQ(check({"logs", "--max-drift", "1%"}), 0) << errors;
+  EXPECT_THAT(output, HasSubstr("2 passed"));
+}
+
 TEST_F(Check, EveryConfigurationAndDataScaleIsACase) {
   folder.write(
       "job.json",

@@ -1,4 +1,4 @@
-#include "models/whatif/pipeline_search.h"
+#include "models/whatif/pipeline/search.h"
 
 #include <gmock/gmock.h>
 

@@ -2,8 +2,8 @@
 
 #include "models/base/files.h"
 #include "models/base/text.h"
-#include "models/whatif/pipeline_file.h"
-#include "models/whatif/pipeline_sweep.h"
+#include "models/whatif/pipeline/file.h"
+#include "models/whatif/pipeline/sweep.h"
 #include "tests/support/program.h"
 
 namespace gluesim::whatif {

@@ -67,6 +67,14 @@ TEST(JobDefinition, SettingsThatTheModelDoesNotUseStayBehind) {
   EXPECT_THAT(unmodelled_conf_keys(job), ElementsAre("spark.db.password"));
 }
 
+TEST(JobDefinition, CoresAndLakeFormationShapeTheCluster) {
+  const workload::Config config =
+      to_config({.default_arguments = {{"--conf", "spark.executor.cores=1"},
+                                       {"--enable-lakeformation-fine-grained-access", "true"}}});
+  EXPECT_TRUE(config.conf.contains("spark.executor.cores"));
+  EXPECT_EQ(config.lake_formation, true);
+}
+
 TEST(JobDefinition, MaxCapacityAloneSizesTheJob) {
   EXPECT_EQ(to_config({.max_capacity = 10, .glue_version = "1.0"}).worker_type, "Standard");
   EXPECT_EQ(to_config({.max_capacity = 10, .glue_version = "4.0"}).worker_type, "G.1X");

@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <csignal>
+#include <thread>
+
 #include "models/base/json_node.h"
 #include "models/base/text.h"
 
@@ -37,6 +40,38 @@ TEST(Program, ExecutorCoresAreASettingLikeAnyOther) {
   EXPECT_THAT(tried, ::testing::UnorderedElementsAre("4", "8"));
 }
 
+TEST(Program, NoOutputReplacesAnInput) {
+  const TemporaryFolder folder;
+  const std::string text = R"({"stages": [{"time": "1s"}]})", job = folder.write("job.json", text);
+  for (const Words& words : {Words{"import", job, "-o", job},
+                             {"report", job, "-o", job},
+                             {"export", job, "--to", "perfetto", "-o", job}}) {
+    EXPECT_EQ(run_gluesim(words).status, 2);
+    EXPECT_EQ(folder.read("job.json"), text);
+  }
+}
+
+TEST(Program, CandidatesMayBeSpeltAsTheAnswersSpellThem) {
+  EXPECT_EQ(json_of({"sweep", sample, "--candidates", "20 x G.1X,10xG.2X"}).dump(),
+            json_of({"sweep", sample, "--candidates", "G.1Xx20,G.2Xx10"}).dump());
+}
+
+TEST(Program, AnInterruptLeavesNoCopyOfALogBehind) {
+  const TemporaryFolder folder;
+  // This stand-in for the AWS CLI writes its copy, and then interrupts gluesim.
+  const std::string aws = folder.write(
+      "bin/aws", "#!/bin/sh\nfor copy in $TMPDIR/*; do echo secret > $copy/copy; done\nkill -INT $PPID\n");
+  std::filesystem::permissions(aws, std::filesystem::perms::owner_all);
+  std::filesystem::create_directory(folder / "tmp");
+  const Result result =
+      run_program({"sh", "-c", "PATH=$PWD/bin:$PATH TMPDIR=$PWD/tmp exec gluesim predict s3://logs/run"},
+                  {.folder = folder.path()});
+  EXPECT_EQ(result.status, 128 + SIGINT);
+  for (int wait = 0; wait < 500 && !std::filesystem::is_empty(folder / "tmp"); ++wait)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  EXPECT_TRUE(std::filesystem::is_empty(folder / "tmp"));
+}
+
 TEST(Program, BadUsageGetsOneMessageThatNamesTheCause) {
   const std::pair<Words, const char*> cases[] = {
       {{}, "a command is needed"},
@@ -62,6 +97,9 @@ TEST(Program, BadUsageGetsOneMessageThatNamesTheCause) {
       {{"sweep", sample, "--candidates", "G.1X"}, "G.1Xx20"},
       {{"sweep", sample, "--deadline", "30"}, "needs a unit"},
       {{"sweep", sample, "--worker-type", "all", "--workers", "2..100000"}, "shorten"},
+      {{"predict", sample, "--auto-scaling", "false"}, "--auto-scaling: it takes no value"},
+      {{"explain", sample, "--baseline", "bench/accuracy/logs/gzip_csv/G.1Xx10.zstd"}, "no table in common"},
+      {{"explain", "scenarios/pipelines/4-before.json"}, "it is a pipeline"},
       {{"workers", sample}, "no input"},
       {{"backtest", sample}, "two"}};
   for (const auto& [words, cause] : cases) {

@@ -76,6 +76,34 @@ TEST(Sweep, BoundsNeverChangeTheRecommendation) {
   EXPECT_GT(skipped, 12 * 80 / 3);
 }
 
+TEST(Sweep, WorkBoundsNeverChangeTheRecommendationOfAJobOfManyWaves) {
+  const SweepSpace space{
+      .worker_types = {"G.1X", "G.2X"},
+      .workers = counts(2, 25),
+      .variants = {{.data_scale = 60, .auto_scaling = false}, {.data_scale = 60, .auto_scaling = true}}};
+  for (const char* name : {"json_to_parquet/G.1Xx10", "star_join/G.1Xx10"}) {
+    const Workload workload = lab(name);
+    const Sweep bounded = sweep(workload, space, {}, {.ranges = false, .effort = 0});
+    EXPECT_GT(bounded.bounded, 0U);
+    EXPECT_EQ(recommended(bounded),
+              recommended(sweep(workload, space, {}, {.ranges = false, .effort = 1'000'000'000})))
+        << name;
+  }
+}
+
+TEST(Sweep, FlexAloneIsNotBlamedForItsWait) {
+  const Sweep result =
+      sweep(lab("star_join/G.1Xx10"), {.variants = {{.execution_class = workload::ExecutionClass::flex}}});
+  EXPECT_LE(at(result, result.recommended).bill.execution_time, result.today.bill.execution_time);
+}
+
+TEST(Sweep, AWideRangeKeepsThePickFurtherFromItsTimeout) {
+  const Workload workload = job("scenarios/example.json");
+  const Duration timeout = predict(workload, {.workers = 20}).bill.execution_time * 3 / 2;
+  const Sweep result = sweep(workload, {.workers = {20, 80}, .variants = {{.timeout = timeout}}});
+  EXPECT_TRUE(result.candidates.front().prediction.verdict.near_limit);
+}
+
 TEST(Sweep, OffersALargeSavingForALittleTime) {
   const Sweep result = sweep(lab("gzip_csv/G.1Xx10"));
   const glue::Bill& offer = at(result, result.nearly_as_fast).bill;

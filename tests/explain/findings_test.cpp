@@ -127,6 +127,35 @@ TEST(Findings, ALimitOutsideTheClusterGetsNoFigure) {
   EXPECT_FALSE(found(job, "shared_limit").saving);
 }
 
+TEST(Findings, TooFewTasksAreMendedWhereTheirNumberIsSet) {
+  const auto saving_with = [](const workload::Partitioning& partitioning, const Source& source,
+                              std::string_view rule) {
+    Job job;
+    job.source(source);
+    job.step("scan", partitioning, mib(16'000));
+    job.loaded.workload.baseline.config.conf = {{"spark.sql.files.minPartitionNum", "2"},
+                                                {"spark.sql.files.maxPartitionBytes", "8000m"}};
+    return seconds_saved(found(job, rule));
+  };
+  const workload::TaskCount two{.tasks = 2, .source = workload::SourceId{}};
+  Source table = files(1, mib(16'000));
+  // Two tasks take 800 s, and sixteen take 100 s.
+  EXPECT_NEAR(saving_with(workload::FileScan{}, table, "few_splits"), 700, 15);
+  EXPECT_NEAR(saving_with(two, table, "pinned_partitions"), 700, 15);
+  table.kind = workload::SourceKind::dynamodb;
+  EXPECT_NEAR(saving_with(two, table, "dynamodb_splits"), 700, 15);
+}
+
+TEST(Findings, HeavyGarbageCollectionAndManyOutputFilesAreNamed) {
+  Job job;
+  Step& scan = job.scan(files());
+  scan.cost.gc_share = 0.4;
+  scan.cost.per_output_file = Seconds(0.2);
+  scan.sink = {.name = "s3://lake/out", .volume = scan.read, .files_per_task = 500};
+  EXPECT_EQ(found(job, "garbage_collection").kind, FindingKind::memory);
+  EXPECT_TRUE(contains(found(job, "many_output_files").evidence, "80,000 files"));
+}
+
 TEST(Findings, KryoGetsNoFigure) {
   Job job;
   job.shuffle({&job.scan(files())}).operators = {"ShuffledRDD"};

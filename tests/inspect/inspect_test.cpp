@@ -97,6 +97,11 @@ TEST(Inspect, ALogWithNoTasksStillGetsAnAnswer) {
   EXPECT_THAT(result.output, HasSubstr("No task ended"));
 }
 
+TEST(Inspect, AVeryLongRunStillShowsTheRulesOfItsLongestStages) {
+  const Result result = run_gluesim({"inspect", "-"}, {.input = log_of_jobs(1001)});
+  EXPECT_THAT(result.output, AllOf(HasSubstr("and checks its rule"), Not(HasSubstr("not modelled"))));
+}
+
 TEST(Inspect, NamesStayTextAndSecretsStayOut) {
   for (const char* format : {"text", "json"}) {
     const Result result =

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "models/base/error.h"
+#include "models/recording/excerpt.h"
 #include "models/whatif/backtest.h"
 
 namespace gluesim::testing {
@@ -23,6 +24,28 @@ std::vector<std::string> rules(const std::string& run) {
     for (const workload::Step& step : action.steps) all.push_back(fit::describe_rule(workload, step));
   }
   return all;
+}
+
+TEST(Rules, AreTheSameInAnExcerptOfTheRun) {
+  const auto rules_of = [](const workload::Workload& workload, int stage) {
+    std::vector<std::string> found;
+    for (const workload::Action& action : workload.actions) {
+      for (const workload::Step& step : action.steps) {
+        if (step.recorded_stage == stage)
+          found.push_back(step.name + ": " + fit::describe_rule(workload, step));
+      }
+    }
+    return found;
+  };
+  for (const char* job :
+       {"cached_loop", "star_join", "json_to_parquet", "rdd_wordcount", "threaded_tables"}) {
+    const recording::Recording run = lab_run(std::string(job) + "/G.1Xx10");
+    const workload::Workload whole = fit::recover_structure(run);
+    for (const recording::Stage& stage : run.stages) {
+      const recording::Recording part = recording::excerpt(run, std::array{&stage});
+      EXPECT_EQ(rules_of(fit::recover_structure(part), stage.id), rules_of(whole, stage.id)) << job;
+    }
+  }
 }
 
 TEST(Rules, AreRecoveredFromRealLogs) {

@@ -6,6 +6,7 @@
 
 #include "bench/scale/graphs.h"
 #include "models/recording/event_log.h"
+#include "models/whatif/load.h"
 #include "models/whatif/sweep.h"
 #include "tests/scenario/support.h"
 
@@ -168,7 +169,7 @@ TEST(LabJob, GetsSparksOwnScanTasksFromItsTableSizes) {
   int compared = 0;
   for (const auto& entry : fs::directory_iterator("scenarios/lab")) {
     if (entry.path().extension() != ".json" || entry.path().stem().has_extension()) continue;
-    const Workload job = workload::read_scenario(entry.path());
+    const Workload job = whatif::load_job(std::vector{entry.path().string()}).workload;
     for (const auto& [name, config] : clusters) {
       const std::string log = fmt::format("bench/accuracy/logs/{}/{}.zstd", job.name, name);
       if (!fs::exists(log)) continue;
@@ -229,10 +230,22 @@ TEST(Calibration, NarrowsTheWideRangeOfDefaultRatesAndSaysSo) {
   EXPECT_TRUE(contains(join(calibrated.assumptions, " "), "Calibrated on 10 observed runs"));
 }
 
+TEST(Calibration, FitsAJobThatBarelyScalesAndOneThatMostlyCommits) {
+  const Workload serial = from_text(R"({"cluster": {"workers": 20}, "stages": [{"tasks": 800, "time": "1m"}],
+    "observed": [{"execution_time": "55m"}, {"workers": 40, "execution_time": "50m"}]})");
+  EXPECT_NEAR(seconds(serial) / 60, 55, 3);
+  EXPECT_NEAR(seconds(serial, {.workers = 40}) / 60, 50, 3);
+  const Workload commits =
+      from_text(R"({"sources": {"t": {"format": "json", "files": 40000, "file_size": "20 KB",
+    "dynamic_frame": true}}, "steps": [{"write": "out", "partitions": 24}], "observed": {"execution_time": "15m"}})");
+  EXPECT_NEAR(seconds(commits) / 60, 15, 1);
+}
+
 TEST(Calibration, WarnsOfRunsThatContradictTheStepsAndPlacesAnImpossibleOne) {
   const std::string text = R"({"stages": [{"time": "10m"}], "observed": [
     {"workers": 2, "execution_time": "60m"}, {"workers": 20, "execution_time": "6m"}]})";
   EXPECT_TRUE(contains(join(from_text(text).warnings, " "), "observed[0]: this run took 1h"));
+  EXPECT_GT(whatif::predict(from_text(text)).range.value().execution_time.high, std::chrono::minutes(50));
   expect_refusal(replaced(text, "20", "1"), "job.json: observed[1]: ");
 }
 

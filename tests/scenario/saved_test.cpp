@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 const std::string two_steps = R"({
   "scenario_version": 1,
-  "baseline": {"cluster": {"worker_type": "G.1X", "workers": 3}},
+  "baseline": {"recorded_on": {"worker_type": "G.1X", "workers": 3}},
   "sources": [{"name": "sales", "files": [[1000000, 8]]}],
   "actions": [{"driver_before": "2s", "steps": [
     {"id": 0, "partitioning": {"rule": "file_scan", "source": 0}, "cost": {"fixed": 1.5},
@@ -73,6 +73,22 @@ TEST(SavedScenario, TakesAPersonsEdits) {
   EXPECT_EQ(to_scenario(from_text(edited)), to_scenario(from_text(two_steps)));
 }
 
+TEST(SavedScenario, AnEditedClusterPredictsAsTheFlagsDo) {
+  const Workload logged =
+      whatif::load_job(std::vector<std::string>{"bench/accuracy/logs/star_join/G.1Xx10.zstd"}).workload;
+  const std::pair<const char*, Config> edits[] = {
+      {R"({"workers": 3})", {.workers = 3}},
+      {R"({"worker_type": "G.2X"})", {.worker_type = "G.2X"}},
+      {R"({"data_scale": 10, "auto_scaling": true})", {.data_scale = 10, .auto_scaling = true}}};
+  for (const auto& [cluster, flags] : edits) {
+    const Workload edited =
+        from_text(replaced(to_scenario(logged), R"({"worker_type": "G.1X", "workers": 10})", cluster));
+    const whatif::Prediction ours = whatif::predict(edited), theirs = whatif::predict(logged, flags);
+    EXPECT_EQ(ours.spark_time, theirs.spark_time) << cluster;
+    EXPECT_EQ(ours.range.value().cost.high, theirs.range.value().cost.high) << cluster;
+  }
+}
+
 TEST(SavedScenario, RefusesWhatAnEditBreaks) {
   const char* const edits[][3] = {
       {R"("scenario_version": 1)", R"("scenario_version": 2)", "upgrade gluesim"},
@@ -99,7 +115,7 @@ TEST(SavedScenario, RefusesWhatAnEditBreaks) {
 
 // Never write this file again: it stands for those that users have committed.
 TEST(SavedScenario, VersionOneStillOpens) {
-  const Workload old = read_scenario("tests/scenario/version_1.json");
+  const Workload old = whatif::load_job(std::vector<std::string>{"tests/scenario/version_1.json"}).workload;
   EXPECT_EQ(old.baseline.config.workers.value_or(0), 3);
   const Step& join = old.actions.back().steps.back();
   EXPECT_EQ(std::get<ShuffleRead>(join.partitioning).sides.size(), 2U);

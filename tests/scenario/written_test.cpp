@@ -55,6 +55,16 @@ TEST(WrittenSource, SplitsAsItsFormatAndReaderDo) {
   for (const auto& [source, count] : cases) EXPECT_EQ(tasks(job(source)), Counts{count}) << source;
 }
 
+TEST(WrittenSource, GlueGroupsFilesPastFiftyThousandHoweverTheyGotSoMany) {
+  const auto files = [](int count, const char* more = "") {
+    return job(fmt::format(R"("format": "json", "dynamic_frame": true, "file_size": "20 KB", "files": {}{})",
+                           count, more));
+  };
+  EXPECT_EQ(tasks(files(40'000), {.data_scale = 1.5}), tasks(files(60'000)));
+  EXPECT_EQ(tasks(files(60'000), {.data_scale = 0.5}), Counts{30'000});
+  EXPECT_EQ(tasks(files(40'000, R"(, "group_files": false)"), {.data_scale = 1.5}), Counts{60'000});
+}
+
 TEST(WrittenSource, IsListedAndInferredOnce) {
   const std::string source =
       R"("format": "json", "files": 72, "file_size": "128 MiB", "partitions": 40, "infer_schema": true)";
@@ -169,6 +179,23 @@ TEST(WrittenSink, EveryTaskWritesEveryPartitionUnlessRowsAreClustered) {
   EXPECT_NEAR(time_of_steps(partitioned + "}") - time_of_steps(R"({"write": "out"})"), 660, 2);
   EXPECT_LT(time_of_steps(partitioned + R"(, "cluster_first": true})"), 250);
   EXPECT_LT(time_of_steps(partitioned + R"(, "format": "iceberg"})"), 250);
+  EXPECT_EQ(time_of_steps(partitioned + R"(, "partitions_per_task": 1})"),
+            time_of_steps(R"({"write": "out"})"));
+}
+
+TEST(WrittenSink, TwoClusteredPartitionsKeepTwoTasksBusy) {
+  const auto write =
+      run(from_text(job(parquet, R"({"write": "out", "partitions": 2, "cluster_first": true})")))
+          .stages.back();
+  EXPECT_NEAR(Seconds(write.task_time) / (write.end - write.start), 2, 0.1);
+}
+
+TEST(WrittenSink, ALimitCountsReadsAndWritesWhateverTheirNames) {
+  const std::string table =
+      R"("format": "jdbc", "size": "1 GB", "rows": "1M", "partitions": 8, "limit": "db")";
+  const std::string limits = R"("limits": {"db": {"rows_per_second": 1000}}, )";
+  EXPECT_NEAR(time_of(job(table, R"({"write": "db"})", limits)), 1050, 20);
+  EXPECT_NEAR(time_of(job(table, R"({"write": "copy", "format": "jdbc", "limit": "db"})", limits)), 2050, 20);
 }
 
 TEST(WrittenSink, ADatabaseLimitCountsTheRowsWritten) {
@@ -244,6 +271,10 @@ TEST(WrittenScenario, ShowsNoPassword) {
   const std::string text =
       job(parquet, R"({"write": "jdbc:mysql://db/shop?password=hunter2", "format": "jdbc"})");
   EXPECT_FALSE(contains(to_scenario(from_text(text)), "hunter2"));
+  const std::string named =
+      R"({"name": "db://u:hunter2@h", "stages": [{"name": "db://u:hunter2@h", "time": "1s"},
+    {"time": "1s", "after": "db://u:hunter2@h"}]})";
+  EXPECT_FALSE(contains(to_scenario(from_text(named)), "hunter2"));
 }
 
 TEST(WrittenScenario, NamesThePlaceAndTheMendOfAMistake) {

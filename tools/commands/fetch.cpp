@@ -1,4 +1,4 @@
-#include "models/whatif/fetch.h"
+#include "models/whatif/inputs/fetch.h"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <filesystem>
-
 #include "models/base/quantities.h"
 #include "models/whatif/anonymize.h"
 #include "models/workload/scenario.h"
@@ -14,12 +12,6 @@ namespace {
 Status run(const Arguments& arguments) {
   const std::string output = arguments.value("output").value_or("-");
   const whatif::LoadedJob job = load_inputs(arguments, read_catalogue(arguments));
-  for (const recording::Recording& run : job.recordings) {
-    std::error_code missing;
-    if (std::filesystem::equivalent(run.path, output, missing)) {
-      Arguments::fail("output", output + " is the log itself; name a new file");
-    }
-  }
   warn(job.workload.warnings);
   if (job.workload.partial) warn("The scenario is marked as partial: " + *job.workload.partial);
   const std::string scenario =

@@ -1,359 +1,37 @@
-#include <fmt/core.h>
-
-#include <algorithm>
-#include <array>
+#include <filesystem>
 #include <limits>
-#include <set>
-#include <unordered_map>
-#include <utility>
 
-#include "models/base/json_value.h"
-#include "models/base/quantities.h"
-#include "models/base/text.h"
-#include "models/fit/fit.h"
-#include "models/recording/totals.h"
-#include "models/whatif/input.h"
+#include "models/whatif/inputs/input.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
+#include "tools/inspect_output.h"
 #include "tools/record_answers.h"
-#include "tools/table.h"
 
 namespace gluesim::cli {
 namespace {
 
-using recording::Ending;
-using recording::Recording;
-using recording::Stage;
-using recording::TaskTotals;
-using workload::Step;
-using workload::Workload;
-
 constexpr std::size_t rows_shown = 20;
-constexpr std::size_t name_width = 32;
 
-/// Freeing a large log's model piece by piece would take a tenth of the command's time. The pointer keeps it
-/// from counting as a leak.
-template <class T, class... Parts>
-const T& keep_until_exit(Parts&&... parts) {
-  static const T* volatile kept = nullptr;
-  kept = new T(std::forward<Parts>(parts)...);
-  return *kept;
-}
-
-/// Each stage's rule, from the steps that were recovered from it.
-class Rules {
- public:
-  Rules(const Recording& run, const glue::Catalogue& catalogue, std::vector<std::string>& warnings) {
-    if (std::all_of(run.stages.begin(), run.stages.end(),
-                    [](const Stage& one) { return one.tasks.empty(); })) {
-      return;
-    }
-    // What happened is worth showing even for a run that cannot be modelled.
-    try {
-      workload_ = fit::recover_structure(run, catalogue);
-    } catch (const InputError& error) {
-      warnings.push_back(fmt::format("No stage has a rule, because {}", error.what()));
-    }
-    for (const workload::Action& action : workload_.actions) {
-      for (const Step& step : action.steps) {
-        if (step.recorded_stage) steps_[*step.recorded_stage].push_back(&step);
-      }
-    }
-  }
-
-  const Workload& workload() const { return workload_; }
-
-  /// Nothing for a retry, and for a stage that the model leaves out.
-  std::optional<bool> fits(const Stage& stage) const {
-    const std::span<const Step* const> steps = steps_of(stage);
-    if (steps.empty()) return std::nullopt;
-    return std::all_of(steps.begin(), steps.end(), [](const Step* step) { return step->rule_fits; });
-  }
-
-  std::optional<std::string> describe(const Stage& stage) const {
-    std::vector<std::string> rules;
-    for (const Step* step : steps_of(stage)) {
-      std::string rule = fit::describe_rule(workload_, *step);
-      if (rules.empty() || rules.back() != rule) rules.push_back(std::move(rule));
-    }
-    if (rules.empty()) return std::nullopt;
-    return join(rules, " + ");
-  }
-
-  std::string name(const Stage& stage) const {
-    const auto found = steps_.find(stage.id);
-    return found == steps_.end() ? stage.name : found->second.front()->name;
-  }
-
- private:
-  std::span<const Step* const> steps_of(const Stage& stage) const {
-    const auto found = steps_.find(stage.id);
-    if (found == steps_.end() || stage.attempt > 0) return {};
-    return found->second;
-  }
-
-  Workload workload_;
-  std::unordered_map<int, std::vector<const Step*>> steps_;
-};
-
-TaskTotals totals_of(std::span<const Stage> stages) {
-  TaskTotals totals;
-  for (const Stage& stage : stages) totals.add(stage);
-  return totals;
-}
-
-/// Its first task's launch.
-Time start_of(const Stage& stage) {
-  return stage.tasks.empty() ? stage.submitted : stage.tasks.front().launch;
-}
-
-Duration span_of(const Stage& stage, const Recording& run) {
-  return std::max(stage.completed.value_or(run.end) - start_of(stage), Duration());
-}
-
-bool covers_whole_job(const Recording& run) {
-  return !run.jobs_missing && (run.ending == Ending::finished || run.ending == Ending::no_application_end);
-}
-
-JsonValue& set_totals(JsonValue& json, const TaskTotals& totals) {
-  return json.set("task_attempts", totals.attempts)
-      .set("failed_attempts", totals.failed)
-      .set("killed_attempts", totals.killed)
-      .set("speculative_attempts", totals.speculative)
-      .set("task_seconds", JsonValue::rounded(totals.task_time.count(), 3))
-      .set("longest_task_seconds", totals.longest_task)
-      .set("input_bytes", totals.input)
-      .set("shuffle_read_bytes", totals.shuffle_read)
-      .set("shuffle_written_bytes", totals.shuffle_written)
-      .set("output_bytes", totals.output)
-      .set("disk_spilled_bytes", totals.disk_spilled);
-}
-
-JsonValue to_json(const Stage& stage, const Rules& rules) {
-  JsonValue json = JsonValue::object({{"id", stage.id},
-                                      {"attempt", stage.attempt},
-                                      {"name", rules.name(stage)},
-                                      {"call_site", stage.name},
-                                      {"tasks", stage.task_count},
-                                      {"start_seconds", start_of(stage)},
-                                      {"end_seconds", stage.completed},
-                                      {"failure", stage.failure},
-                                      {"rule", rules.describe(stage)},
-                                      {"rule_fits", rules.fits(stage)}});
-  set_totals(json, totals_of({&stage, 1}));
-  return json;
-}
-
-/// Without its stages.
-JsonValue to_json(const Recording& run, const Rules& rules, const std::vector<std::string>& warnings) {
-  constexpr std::array endings = {"finished", "no_application_end", "cut_off", "failed"};
-  const workload::Config& config = rules.workload().baseline.config;
-  JsonValue settings = JsonValue::object();
-  for (const auto& [key, value] : run.settings) settings.set(key, value);
-
-  JsonValue json =
-      JsonValue::object({{"kind", run.origin == recording::Origin::event_log ? "event_log" : "driver_log"},
-                         {"name", run.app_name},
-                         {"app_id", run.app_id},
-                         {"spark_version", run.spark_version},
-                         {"start_epoch_ms", run.start_epoch_ms},
-                         {"spark_seconds", run.end},
-                         {"ending", endings[static_cast<std::size_t>(run.ending)]},
-                         {"complete", run.complete},
-                         {"partial", !covers_whole_job(run)},
-                         {"worker_type", config.worker_type},
-                         {"workers", config.workers},
-                         {"executors", run.executors.size()},
-                         {"peak_executors", recording::peak_executors(run)},
-                         {"sql_executions", run.executions.size()},
-                         {"jobs", run.jobs.size()}});
-  set_totals(json, totals_of(run.stages)).set("warnings", warnings).set("settings", std::move(settings));
-  return json;
-}
-
-/// The stages come last, one a line, so that a long run's never have to be in memory as JSON all at once.
-void print_json(const Recording& run, const Rules& rules, const std::vector<std::string>& warnings) {
-  constexpr std::size_t piece = 64 << 10;
-  std::string text = to_json(run, rules, warnings).dump();
-  text.replace(text.rfind("\n}"), std::string::npos, ",\n  \"stages\": [");
-  for (const Stage& stage : run.stages) {
-    text.append(&stage == run.stages.data() ? "\n    " : ",\n    ")
-        .append(to_json(stage, rules).dump_compact());
-    if (text.size() > piece) print(std::exchange(text, std::string()));
-  }
-  print(text + "\n  ]\n}\n");
-}
-
-std::string verdict(const Recording& run, const TaskTotals& totals) {
-  if (totals.attempts == 0) return "No task ended in it, so there is nothing to predict from.";
-  if (!covers_whole_job(run)) {
-    return fmt::format("{}, so a prediction covers only the recorded part, and looks too cheap.",
-                       run.ending == Ending::failed    ? "The run failed"
-                       : run.ending == Ending::cut_off ? "The log is cut off"
-                                                       : "A part of the log is missing");
-  }
-  if (run.origin == recording::Origin::driver_log)
-    return "It is a driver log, which has times but few sizes.";
-  return run.complete ? "The log is complete, and can be trusted."
-                      : "The log is usable, but some events are missing: see the warnings.";
-}
-
-std::string describe_executors(const Recording& run, const workload::Config& config) {
-  if (run.executors.empty()) return "none";
-  std::set<int> sizes;
-  for (const recording::Executor& executor : run.executors) sizes.insert(executor.cores);
-  std::string text = fmt::format("{}, of {}{}", format_count(std::ssize(run.executors)),
-                                 sizes.size() > 1 ? fmt::format("{} to ", *sizes.begin()) : "",
-                                 count_of(*sizes.rbegin(), "core"));
-  if (const int peak = recording::peak_executors(run); peak < std::ssize(run.executors)) {
-    text += fmt::format("; at most {} at once", format_count(peak));
-  }
-  if (config.worker_type && config.workers) {
-    text += fmt::format(" (as on {} x {})", *config.workers, *config.worker_type);
-  }
-  return text;
-}
-
-std::string describe_work(const Recording& run, const TaskTotals& totals) {
-  std::string text =
-      fmt::format("{}, {}, {}", count_of(std::ssize(run.jobs), "job"),
-                  count_of(std::ssize(run.stages), "stage"), count_of(totals.attempts, "task attempt"));
-  std::vector<std::string> mishaps;
-  if (totals.failed > 0) mishaps.push_back(format_count(totals.failed) + " failed");
-  if (totals.killed > 0) mishaps.push_back(format_count(totals.killed) + " killed");
-  if (totals.speculative > 0) mishaps.push_back(format_count(totals.speculative) + " speculative");
-  return mishaps.empty() ? text : fmt::format("{} ({})", text, join(mishaps, ", "));
-}
-
-/// The longest stages, in the order in which they ran.
-std::vector<const Stage*> longest_stages(const Recording& run, std::size_t count) {
-  std::vector<const Stage*> stages;
-  stages.reserve(run.stages.size());
-  for (const Stage& stage : run.stages) stages.push_back(&stage);
-  if (stages.size() <= count) return stages;
-  const auto cut = stages.begin() + static_cast<std::ptrdiff_t>(count);
-  std::nth_element(stages.begin(), cut, stages.end(), [&](const Stage* a, const Stage* b) {
-    return std::pair(span_of(*b, run), a) < std::pair(span_of(*a, run), b);
-  });
-  stages.erase(cut, stages.end());
-  std::sort(stages.begin(), stages.end());
-  return stages;
-}
-
-std::string rule_cell(const Stage& stage, const Rules& rules) {
-  std::string rule = rules.describe(stage).value_or(stage.attempt > 0 ? "a retry" : "not modelled");
-  if (stage.failure) return "failed; " + rule;
-  return stage.completed ? rule : "unfinished; " + rule;
-}
-
-std::string describe_stages(const Recording& run, const Rules& rules, std::size_t most_rows) {
-  Table table{
-      .columns = {{"Stage"}, {"Name"}, {"Start"}, {"Took"}, {"Longest task"}, {"Read"}, {"Tasks"}, {"Rule"}}};
-  for (const Stage* stage : longest_stages(run, most_rows)) {
-    const TaskTotals totals = totals_of({stage, 1});
-    table.rows.push_back(
-        {stage->attempt == 0 ? std::to_string(stage->id) : fmt::format("{}.{}", stage->id, stage->attempt),
-         shorten(rules.name(*stage), name_width), start_of(*stage), span_of(*stage, run), totals.longest_task,
-         run.origin == recording::Origin::event_log ? Cell(totals.input + totals.shuffle_read) : Cell(),
-         Cell::count(stage->task_count), rule_cell(*stage, rules)});
-  }
-  std::string text = '\n' + render(table, Format::text);
-  if (table.rows.size() < run.stages.size()) {
-    text += paragraph(fmt::format("These are the {} longest of {}; --all lists every one.", table.rows.size(),
-                                  count_of(std::ssize(run.stages), "stage")));
-  }
-  std::vector<int> misfits;
-  for (const Stage& stage : run.stages) {
-    if (!rules.fits(stage).value_or(true)) misfits.push_back(stage.id);
-  }
-  if (misfits.empty()) return text;
-  return text + '\n' +
-         paragraph(fmt::format("No rule gives the task count of {}. Such a stage keeps its recorded tasks on "
-                               "every cluster.",
-                               recording::name_some("stage", misfits)));
-}
-
-std::string describe(const Recording& run, const Rules& rules, std::size_t most_rows) {
-  const TaskTotals totals = totals_of(run.stages);
-  std::string text = paragraph(
-      fmt::format("{} ran for {}{}. {}", run.app_name.empty() ? "The application" : run.app_name,
-                  format_duration(run.end), run.spark_version.empty() ? "" : " on Spark " + run.spark_version,
-                  verdict(run, totals)));
-  text += '\n' + paragraph("Executors: " + describe_executors(run, rules.workload().baseline.config));
-  text += paragraph("Work: " + describe_work(run, totals));
-  if (run.stages.empty()) return text;
-  if (run.origin == recording::Origin::event_log) {
-    text += paragraph(fmt::format("Data: {} read, {} shuffled, {} spilled to disk, {} written",
-                                  format_size(totals.input), format_size(totals.shuffle_written),
-                                  format_size(totals.disk_spilled), format_size(totals.output)));
-  }
-  return text + describe_stages(run, rules, most_rows);
-}
-
-void inspect_run(const Recording& run, const glue::Catalogue& catalogue, Format format,
-                 std::size_t most_rows) {
-  std::vector<std::string> warnings = run.warnings;
-  if (run.origin == recording::Origin::driver_log) warnings.emplace_back(whatif::driver_log_limits);
-  const Rules& rules = keep_until_exit<Rules>(run, catalogue, warnings);
-  warn(warnings);
-  if (format == Format::json) return print_json(run, rules, warnings);
-  print(describe(run, rules, most_rows));
-}
-
-void inspect_scenario(const Workload& workload, Format format, std::size_t most_rows) {
-  warn(workload.warnings);
-  Table table{.columns = {{"Action"}, {"Step"}, {"Read"}, {"Rule"}}};
-  JsonValue steps = JsonValue::array();
-  std::int64_t step_count = 0;
-  for (const workload::Action& action : workload.actions) {
-    for (const Step& step : action.steps) {
-      ++step_count;
-      if (format == Format::json) {
-        steps.push(JsonValue::object({{"action", action.name},
-                                      {"name", step.name},
-                                      {"read_bytes", step.read.bytes},
-                                      {"rule", fit::describe_rule(workload, step)},
-                                      {"rule_fits", step.rule_fits}}));
-      } else if (table.rows.size() < most_rows) {
-        table.rows.push_back({shorten(action.name, name_width), shorten(step.name, name_width),
-                              step.read.bytes, fit::describe_rule(workload, step)});
-      }
-    }
-  }
-  if (format == Format::json) {
-    return print(JsonValue::object({{"kind", "scenario"},
-                                    {"name", workload.name},
-                                    {"partial", workload.partial.has_value()},
-                                    {"worker_type", workload.baseline.config.worker_type},
-                                    {"workers", workload.baseline.config.workers},
-                                    {"warnings", workload.warnings},
-                                    {"steps", steps}})
-                     .dump());
-  }
-  std::string text =
-      paragraph(fmt::format("{} is a scenario with {}, {} and {}. {}", workload.name,
-                            count_of(std::ssize(workload.sources), "source"),
-                            count_of(std::ssize(workload.actions), "action"), count_of(step_count, "step"),
-                            workload.partial ? "It covers only a part of a run: " + *workload.partial
-                                             : "Run predict for its times."));
-  if (step_count > 0) text += '\n' + render(table, Format::text);
-  if (step_count > std::ssize(table.rows))
-    text += paragraph("These are the first steps; --all lists every one.");
-  print(text);
+/// A folder with one input of any kind stands for that.
+std::string only_input_in(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(path, ignored)) return path;
+  const whatif::InputSet set(path);
+  return set.names().size() == 1 ? set.names().front() : path;
 }
 
 Status run(const Arguments& arguments) {
   const glue::Catalogue catalogue = read_catalogue(arguments);
   const whatif::Input& input = keep_until_exit<whatif::Input>(
-      whatif::read_input(arguments.inputs.front(), catalogue, with_progress()));
+      whatif::read_input(only_input_in(arguments.inputs.front()), catalogue, with_progress()));
   const std::size_t most_rows = arguments.has("all") ? std::numeric_limits<std::size_t>::max() : rows_shown;
   if (const auto* records = std::get_if<recording::Records>(&input)) {
     return inspect_records(*records, catalogue, arguments);
   }
-  if (const auto* scenario = std::get_if<Workload>(&input)) {
+  if (const auto* scenario = std::get_if<workload::Workload>(&input)) {
     inspect_scenario(*scenario, arguments.format, most_rows);
   } else {
-    inspect_run(std::get<Recording>(input), catalogue, arguments.format, most_rows);
+    inspect_run(std::get<recording::Recording>(input), catalogue, arguments.format, most_rows);
   }
   return Status::done;
 }

@@ -18,7 +18,7 @@ Status run(const Arguments& arguments) {
   warn(sweep.today.warnings);
   warn(sweep.warnings);
   write_output(path, report_page(job, sweep, catalogue));
-  if (path != "-") note("Wrote " + path);
+  if (path != "-") note("Wrote " + path + ", a page for a browser.");
   return Status::done;
 }
 

@@ -43,10 +43,7 @@ Listing list_offers(const glue::Catalogue& catalogue, const workload::Config& as
   return listing;
 }
 
-std::string use_name(glue::Use use) {
-  constexpr const char* names[] = {"batch", "legacy", "streaming", "ray"};
-  return names[static_cast<int>(use)];
-}
+std::string use_name(glue::Use use) { return glue::use_names.at(static_cast<std::size_t>(use)); }
 
 JsonValue to_json(const glue::Catalogue& catalogue, const Listing& listing) {
   JsonValue types = JsonValue::array(), versions = JsonValue::array(), assumptions = JsonValue::object();

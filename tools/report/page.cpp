@@ -17,6 +17,7 @@
 #include "tools/prediction_output.h"
 #include "tools/report/pictures.h"
 #include "tools/report/snippets.h"
+#include "tools/sweep_output.h"
 
 namespace gluesim::cli {
 namespace {
@@ -92,8 +93,8 @@ struct PointWriter {
         JsonValue::object({{"type", run.cluster.worker_type},
                            {"workers", run.cluster.workers},
                            {"auto_scaling", run.cluster.auto_scaling},
-                           {"cluster", glue::describe(run.cluster)},
-                           {"summary", summary(run)},
+                           {"cluster", label(run, sweep.today)},
+                           {"summary", summary(run, sweep.today)},
                            {"seconds", run.bill.wall_time},
                            {"usd", run.bill.cost},
                            {"time_text", format_duration(run.bill.wall_time)},
@@ -178,9 +179,10 @@ std::string filled(std::string_view page, const std::map<std::string_view, std::
 std::string report_page(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
                         const glue::Catalogue& catalogue) {
   // The answer is in the markup, for previews of mail attachments that run no script.
-  const std::string today = summary(sweep.today);
-  const std::string answer =
-      sweep.recommended ? summary(sweep.candidates[*sweep.recommended].prediction) : "No recommendation";
+  const std::string today = summary(sweep.today, sweep.today);
+  const std::string answer = sweep.recommended
+                                 ? summary(sweep.candidates[*sweep.recommended].prediction, sweep.today)
+                                 : "No recommendation";
   return filled(embedded::report_html(), {{"name", escape_xml(job.workload.name)},
                                           {"reason", escape_xml(sweep.reason)},
                                           {"answer", escape_xml(answer == today ? "Keep " + answer : answer)},

@@ -102,7 +102,7 @@ class LogWriter {
                            {"spark.default.parallelism", text(plan_.settings.default_parallelism)},
                            {"spark.sql.shuffle.partitions", text(plan_.settings.shuffle_partitions)},
                            {"spark.scheduler.mode", plan_.settings.fair_scheduling ? "FAIR" : "FIFO"}});
-    line("LogStart", R"("Spark Version":"3.5.4")");
+    line("LogStart", R"("Spark Version":{})", json_string(prediction_.cluster.spark_version));
     line("EnvironmentUpdate",
          R"("JVM Information":{{}},"Spark Properties":{},"Hadoop Properties":{{}},"System Properties":{{}},)"
          R"("Metrics Properties":{{}},"Classpath Entries":{{}})",

@@ -4,6 +4,7 @@
 #include <array>
 #include <set>
 
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/whatif/findings/rules.h"
@@ -144,7 +145,8 @@ std::vector<Proposal> driver_work(const Subject& subject) {
 
 std::optional<Proposal> many_output_files(const Subject& subject, const StepRun& run) {
   const std::optional<workload::Sink>& sink = run.step->sink;
-  if (!sink || sink->files_per_task < 4) return std::nullopt;
+  constexpr double many_for_a_task = 4;  // Assumed.
+  if (!sink || sink->files_per_task < many_for_a_task) return std::nullopt;
   const double files = sink->files_per_task * static_cast<double>(run.tasks);
   Proposal proposal = about(
       run,
@@ -183,9 +185,13 @@ std::vector<Proposal> dynamodb_export(const Subject& subject) {
 }
 
 std::optional<Proposal> shared_limit(const Subject& subject, const StepRun& run) {
-  if (run.step->limits.empty() || 3 * run.held_back < run.times.total) return std::nullopt;
+  std::vector<std::uint32_t> limits = run.step->limits;
+  if (run.step->sink) add_each_once(limits, run.step->sink->limits);
+  constexpr double telling_share = 1.0 / 3;  // Assumed.
+  if (limits.empty() || run.held_back < run.times.total * telling_share) return std::nullopt;
   std::vector<std::string> names;
-  for (const std::uint32_t limit : run.step->limits) names.push_back(subject.workload.limits[limit].name);
+  names.reserve(limits.size());
+  for (const std::uint32_t limit : limits) names.push_back(subject.workload.limits[limit].name);
   return about(
       run, {.title = "Tasks wait for a limit outside the cluster",
             .evidence =

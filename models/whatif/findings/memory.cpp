@@ -5,6 +5,7 @@
 #include <set>
 
 #include "models/base/quantities.h"
+#include "models/spark/memory.h"
 #include "models/whatif/findings/rules.h"
 
 namespace gluesim::whatif::findings {
@@ -35,8 +36,9 @@ std::optional<Proposal> spill(const Subject& subject, const StepRun& run) {
     return std::nullopt;
   // Spark gives each of an executor's tasks an equal part of its unified memory.
   const spark::Settings& settings = subject.settings(run);
-  const Bytes unified = (settings.memory.executor_heap - mib(300)) * settings.memory.fraction;
-  const double room = 0.8 * unified.real() / subject.today.detail->plan.slots_per_executor;
+  constexpr double safe_share = 0.8;  // Assumed, since tasks are not quite even.
+  const double room =
+      safe_share * spark::unified_memory(settings.memory) / subject.today.detail->plan.slots_per_executor;
   const double needed = run.step->memory.spillable_per_byte * run.read.real();
   const auto now = static_cast<double>(run.tasks);
   const auto tasks =
@@ -67,7 +69,8 @@ std::optional<Proposal> spill(const Subject& subject, const StepRun& run) {
 }
 
 std::optional<Proposal> garbage_collection(const Subject& /*subject*/, const StepRun& run) {
-  if (run.step->cost.gc_share < 0.2) return std::nullopt;
+  constexpr double harmful_share = 0.2;  // Assumed: twice what Spark's UI marks in red.
+  if (run.step->cost.gc_share < harmful_share) return std::nullopt;
   return about(run, {.title = "Garbage collection takes much of the tasks' time",
                      .evidence = fmt::format("It takes {}.", format_percent(run.step->cost.gc_share)),
                      .advice = "Cache less, or try workers with twice the memory for each core.",
@@ -102,8 +105,9 @@ std::vector<Proposal> work_done_twice(const Subject& subject) {
       continue;  // It only grows with them.
     std::vector<const StepRun*>& same = scans[{run.source->name, run.source->total_size()}];
     // A pass that stops early, such as take(1), fills no cache.
-    if (same.size() == 1 && run.read > same.front()->read * 1.25) same.clear();
-    if (same.empty() || (run.read > same.front()->read * 0.8 && run.read <= same.front()->read * 1.25)) {
+    constexpr double alike = 1.25;  // Assumed: scans within this ratio read the same columns and rows.
+    if (same.size() == 1 && run.read > same.front()->read * alike) same.clear();
+    if (same.empty() || (run.read * alike > same.front()->read && run.read <= same.front()->read * alike)) {
       same.push_back(&run);
     }
   }

@@ -5,6 +5,7 @@
 
 #include "models/base/quantities.h"
 #include "models/whatif/findings/rules.h"
+#include "models/whatif/time_spent.h"
 
 namespace gluesim::whatif::findings {
 namespace {
@@ -17,7 +18,7 @@ constexpr int jdbc_connections = 8;
 
 /// A stage that fills most slots is a matter of the cluster's size, not of the job.
 bool leaves_slots_idle(const Subject& subject, const StepRun& run) {
-  return run.step->role == workload::Role::work && run.tasks > 0 && 3 * run.tasks <= 2 * subject.slots();
+  return run.step->role == workload::Role::work && run.tasks > 0 && are_too_few(run.tasks, subject.slots());
 }
 
 std::string slots_idle(const Subject& subject, const StepRun& run) {

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "models/base/quantities.h"
+#include "models/spark/file_splits.h"
 #include "models/whatif/findings/rules.h"
 
 namespace gluesim::whatif::findings {
@@ -18,13 +19,15 @@ constexpr double narrowed_listing = 0.1;
 bool has_small_files(const Subject& subject, const StepRun& run) {
   if (!run.source_span || run.source->files.empty()) return false;
   const std::int64_t files = run.source->file_count();
-  return static_cast<double>(files) * run.growth > 4.0 * subject.slots() &&
-         run.source->total_size() / files < subject.settings(run).scan.max_partition_size / 16;
+  constexpr int many_for_a_slot = 4, many_for_a_split = 16;  // Assumed.
+  return static_cast<double>(files) * run.growth > many_for_a_slot * subject.slots() &&
+         run.source->total_size() / files < subject.settings(run).scan.max_partition_size / many_for_a_split;
 }
 
 bool can_group(const StepRun& run) {
   const std::string& format = run.source->format;
-  return run.source->dynamic_frame && run.scan()->splitting == Splitting::fixed_splits &&
+  const double files = static_cast<double>(run.source->file_count()) * run.growth;
+  return run.source->dynamic_frame && spark::splitting_of(*run.scan(), files) == Splitting::fixed_splits &&
          format != "parquet" && format != "orc" && format != "avro";
 }
 
@@ -144,12 +147,14 @@ std::vector<Proposal> long_lineage(const Subject& subject) {
   std::vector<Proposal> proposals;
   for (const auto& loop : loops) {
     const std::vector<std::uint32_t>& rounds = loop.second;
-    if (rounds.size() < 6) continue;
+    constexpr std::size_t fewest_rounds = 6;  // Assumed, like the next: less is no trend.
+    constexpr double least_growth = 1.5;
+    if (rounds.size() < fewest_rounds) continue;
     // The first round also waits for whatever came before the loop.
     const Duration early = std::max(thinking(rounds[1]), thinking(rounds[2]));
     const Duration middle = thinking(rounds[rounds.size() / 2]);
     const Duration late = std::min(thinking(rounds[rounds.size() - 2]), thinking(rounds.back()));
-    if (late < scaled(early, 1.5) || middle <= early || middle >= late) continue;
+    if (late < scaled(early, least_growth) || middle <= early || middle >= late) continue;
 
     Proposal proposal{
         .finding = {

@@ -26,7 +26,6 @@ void Branch::add_operator(const char* name, Seconds per_row) {
 Step Draft::new_step(std::string name, Partitioning partitioning) const {
   Step step{.name = std::move(name), .partitioning = std::move(partitioning)};
   step.cost = {.fixed = rates.seconds("task_seconds"),
-               .per_spilled_byte = rates.each("spill_bytes_per_second"),
                .warmup = rates.seconds("warmup_seconds"),
                .cpu_share = rates["cpu_share"],
                .spread = rates["task_spread"]};

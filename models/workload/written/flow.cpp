@@ -115,6 +115,7 @@ void Operators::apply(const RowFunction& function, Flow& flow) {
 
 void Operators::gather(const Aggregate& aggregate, double groups, Flow& flow) {
   Shuffled shuffled = write_shuffle(flow, aggregate.skew);
+  shuffled.side.keys = std::max(1.0, groups - static_cast<double>(shuffled.side.hot_keys.size()));
   double largest_share = 1 / std::max(1.0, groups);
   for (const HotKey& key : shuffled.side.hot_keys) largest_share = std::max(largest_share, key.share);
   Branch branch = read_shuffle("gather groups", {std::move(shuffled)});
@@ -181,8 +182,10 @@ void Operators::apply(const Repartition& repartition, Flow& flow) {
   flow.branches = {read_shuffle("repartition", {write_shuffle(flow, repartition.skew)}, read)};
 }
 
-void Operators::cluster(Flow& flow) {
-  flow.branches = {read_shuffle("cluster by partition", {write_shuffle(flow)})};
+void Operators::cluster(Flow& flow, std::optional<double> keys) {
+  Shuffled shuffled = write_shuffle(flow);
+  shuffled.side.keys = keys;
+  flow.branches = {read_shuffle("cluster by partition", {std::move(shuffled)})};
   sort_within_tasks(flow.branches.front());
 }
 

@@ -32,7 +32,7 @@ class Operators {
   void apply(const Cache& cache, Flow& flow);
   void join(const Join& join, Flow& left, Flow right);
   /// An exchange by key, as a partitioned Iceberg write makes.
-  void cluster(Flow& flow);
+  void cluster(Flow& flow, std::optional<double> keys);
 
   /// Adds the open steps to the action.
   std::vector<StepId> close(Flow& flow);

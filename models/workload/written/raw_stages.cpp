@@ -89,6 +89,7 @@ void read_tasks(JsonObject& object, Step& step) {
 
 struct RawStage {
   JsonNode place;
+  std::string typed_name;  ///< What "after" refers to. It may hold a secret, so the step has another.
   Step step;
   std::vector<JsonNode> after;
   std::vector<std::size_t> parents;  ///< Beside `after`.
@@ -99,7 +100,8 @@ RawStage read_stage(const JsonNode& node, std::size_t position, Draft& draft) {
   RawStage stage{.place = node};
   Step& step = stage.step;
   const auto name = object.find("name");
-  step.name = name ? name->scalar() : fmt::format("stage {}", position);
+  stage.typed_name = name ? name->scalar() : fmt::format("stage {}", position);
+  step.name = shown_name(stage.typed_name);
   read_tasks(object, step);
   auto& count = std::get<TaskCount>(step.partitioning);
   if (const auto after = object.find("after")) stage.after = after->one_or_more();
@@ -131,7 +133,7 @@ RawStage read_stage(const JsonNode& node, std::size_t position, Draft& draft) {
 void link(std::vector<RawStage>& stages) {
   std::map<std::string, std::size_t> positions;
   for (std::size_t i = 0; i < stages.size(); ++i) {
-    if (!positions.emplace(stages[i].step.name, i).second) {
+    if (!positions.emplace(stages[i].typed_name, i).second) {
       stages[i].place.fail("another stage is named " + in_quotes(stages[i].step.name) + "; rename one");
     }
   }

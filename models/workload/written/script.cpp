@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 
+#include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/workload/written/frames.h"
 #include "models/workload/written/raw_stages.h"
@@ -362,7 +364,8 @@ void state_evidence(bool uses_rates, Draft& draft, const JsonNode& place) {
   for (Action& action : workload.actions) {
     if (action.after.empty()) action.driver_before = checked_time(action.driver_before + start, place);
   }
-  workload.assumptions.emplace_back(default_rates_assumption);
+  workload.assumptions.push_back(fmt::format("{} The script takes {} to start (script_start_seconds).",
+                                             default_rates_assumption, format_duration(start)));
 }
 
 }  // namespace
@@ -381,8 +384,12 @@ Scenario compile(JsonObject& document) {
 
   Draft draft;
   Workload& workload = draft.workload;
-  workload.name = name ? name->scalar() : std::filesystem::path(document.node().file()).stem().string();
+  workload.name =
+      name ? shown_name(name->scalar()) : std::filesystem::path(document.node().file()).stem().string();
   if (cluster) workload.baseline.config = parse_config(*cluster);
+  // The baseline is the job at the sizes that its sources state.
+  std::swap(workload.changes.data_scale, workload.baseline.config.data_scale);
+  std::swap(workload.changes.grow, workload.baseline.config.grow);
   if (rates) draft.rates.replace(*rates);
   if (limits) draft.declare_limits(*limits);
   if (sources && equal_ignoring_case(workload.baseline.config.worker_type.value_or(""), "Z.2X")) {

@@ -1,5 +1,9 @@
 #include "models/workload/written/sinks.h"
 
+#include <fmt/core.h>
+
+#include "models/base/lists.h"
+#include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/workload/written/file_format.h"
 
@@ -13,7 +17,6 @@ struct Writer {
   double bytes_per_row_byte = 1;
   Seconds per_row{};
   Seconds per_byte{};
-  std::vector<std::uint32_t> limits;
 };
 
 void write_as(const FileFormat& format, Writer& writer) {
@@ -35,10 +38,19 @@ void set_up_files(const std::string& format, JsonObject& step, Writer& writer, F
   }
   // Iceberg's write.distribution-mode is hash for a partitioned table.
   if (step.flag("cluster_first", format == "iceberg" && partitions > 1)) {
-    Operators(draft, step.node()).cluster(flow);
+    // Iceberg asks for a rebalance, under which AQE splits a large partition among tasks.
+    Operators(draft, step.node())
+        .cluster(flow, format == "iceberg" ? std::nullopt : std::optional(partitions));
     writer.sink.files = partitions;
+  } else if (const auto each = step.find("partitions_per_task")) {
+    writer.sink.files_per_task = each->number(1, partitions);
   } else {
-    writer.sink.files_per_task = partitions;  // Every task holds some rows of every partition.
+    writer.sink.files_per_task = partitions;
+    if (partitions == 1) return;
+    add_once(draft.workload.assumptions,
+             fmt::format(R"(Every task is assumed to write a file to each of the {} partitions of {} )"
+                         R"(("partitions_per_task").)",
+                         format_count(std::llrint(partitions)), writer.sink.name));
   }
 }
 
@@ -67,8 +79,8 @@ void copy_into_redshift(const Sink& sink, std::vector<StepId> writers, SourceId 
 
 void write_out(JsonObject& step, Flow flow, Draft& draft) {
   const JsonNode& place = step.node();
-  Writer writer{.sink = {.name = shown_name(step.require("write").text())},
-                .limits = draft.limits_named_in(step)};
+  Writer writer{
+      .sink = {.name = shown_name(step.require("write").text()), .limits = draft.limits_named_in(step)}};
   const std::string format =
       read_word(step, "format",
                 {"parquet", "orc", "iceberg", "csv", "json", "avro", "text", "jdbc", "redshift", "dynamodb"},
@@ -91,16 +103,10 @@ void write_out(JsonObject& step, Flow flow, Draft& draft) {
     branch.add_operator(writer.operator_name, writer.per_row);
     last.name += ", write " + writer.sink.name;
     last.sink = writer.sink;
-    // A limit that has the sink's name counts what is written, rather than what is read.
-    if (!writer.limits.empty()) last.sink->name = draft.workload.limits[writer.limits.front()].name;
     last.sink->volume = {checked_size(branch.rows.bytes * writer.bytes_per_row_byte, place),
                          branch.rows.count};
     last.cost.per_output_byte = writer.per_byte;
     last.cost.per_output_file = draft.rates.seconds("write_file_seconds");
-    for (const std::uint32_t limit : writer.limits) {
-      std::erase(last.limits, limit);
-      last.limits.push_back(limit);
-    }
   }
   draft.action.name = "write " + writer.sink.name;
   std::vector<StepId> writers = Operators(draft, place).close(flow);

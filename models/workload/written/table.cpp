@@ -14,12 +14,8 @@ namespace {
 constexpr std::int64_t max_files = 100'000'000;
 constexpr std::int64_t max_partitions = 10'000'000;  // Glue's quota for one table.
 constexpr Bytes usual_file_size = mib(128);          // Also parquet.block.size, the size of a row group.
-constexpr Bytes dynamic_frame_split = mib(64);       // AWS's approximation for CSV; assumed for other text.
-// AWS Glue Developer Guide, "Reading input files in larger groups".
-constexpr std::int64_t files_that_start_grouping = 50'000;
-// spark.sql.sources.parallelPartitionDiscovery.threshold and .parallelism.
+// spark.sql.sources.parallelPartitionDiscovery.threshold.
 constexpr std::int64_t most_folders_listed_by_driver = 32;
-constexpr std::int64_t most_listing_tasks = 10'000;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
@@ -140,7 +136,6 @@ class TableReader {
   void push_down(Bytes stored, Rows rows, bool skips) {
     const double kept = read_share(object_, "pushed_filter", 1);
     const double columns = read_share(object_, "columns_read", 1);
-    source_.pushed_filter = kept < 1;
     step().read = skips ? Volume{stored * (kept * columns), rows.count * kept} : Volume{stored, rows.count};
     table_.scan.rows = {rows.count * kept, rows.bytes * kept * columns};
     // Without statistics, Spark's planner allows for columns but not for filters.
@@ -312,6 +307,7 @@ class TableReader {
     } else if (group_size) {
       group_size->fail(R"("group_files" is false, so there are no groups; remove one of the two)");
     }
+    scan.groups_if_many = !group_size && !object_.find("group_files");
   }
 
   JsonObject object_;

@@ -1,0 +1,383 @@
+#include "models/whatif/records/estimate.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <variant>
+
+#include "models/base/error.h"
+#include "models/base/lists.h"
+#include "models/base/quantities.h"
+#include "models/base/text.h"
+#include "models/whatif/records/scaling_bounds.h"
+
+namespace gluesim::whatif {
+namespace {
+
+using workload::Config;
+
+/// Assumed: inputs this close count as the same, and a run this much longer as no slower.
+constexpr double input_tolerance = 0.1, time_tolerance = 0.05;
+/// Assumed: a heap or a disk that is fuller than this may run out.
+constexpr double safe_share = 0.9;
+/// Assumed: with no sight of the heap, an executor can be trusted with this many times its data.
+constexpr double blind_growth = 2;
+/// Older runs say little of today's job.
+constexpr std::size_t recent_runs = 20;
+constexpr double z90 = 1.2816;  // The 90th percentile of the standard normal distribution.
+
+/// A job may have only a few runs, so a share between two of them takes from both.
+double interpolated_quantile(std::vector<double> values, double share) {
+  std::sort(values.begin(), values.end());
+  const double place = share * static_cast<double>(values.size() - 1);
+  return std::lerp(values[static_cast<std::size_t>(place)],
+                   values[static_cast<std::size_t>(std::ceil(place))], place - std::floor(place));
+}
+
+using Runs = std::vector<const PastRun*>;
+
+template <class Measure>
+double quantile_of(const Runs& runs, double share, Measure measure) {
+  std::vector<double> values;
+  for (const PastRun* run : runs) values.push_back(measure(*run));
+  return interpolated_quantile(std::move(values), share);
+}
+
+double billed_seconds(const PastRun& run) { return to_seconds(run.execution_time); }
+
+/// What changes a run's time, besides the number of workers.
+bool same_but_for_size(const Config& a, const Config& b) {
+  constexpr auto standard = workload::ExecutionClass::standard;
+  return lowercase(a.worker_type.value_or("")) == lowercase(b.worker_type.value_or("")) && a.conf == b.conf &&
+         a.glue_version == b.glue_version && a.executor_cores == b.executor_cores &&
+         a.auto_scaling.value_or(false) == b.auto_scaling.value_or(false) &&
+         a.s3_shuffle.value_or(false) == b.s3_shuffle.value_or(false) &&
+         a.lake_formation.value_or(false) == b.lake_formation.value_or(false) &&
+         a.execution_class.value_or(standard) == b.execution_class.value_or(standard);
+}
+
+class Estimator {
+ public:
+  /// Of `shared`, only what leaves the run itself alone counts: its price and the assumptions.
+  Estimator(const JobHistory& history, const Config& shared, const glue::Catalogue& catalogue)
+      : history_(history), catalogue_(catalogue) {
+    if (history.not_modelled) {
+      throw InputError(fmt::format("{} is {}, which gluesim does not model; `gluesim inspect` gives its cost",
+                                   in_quotes(history.name), *history.not_modelled));
+    }
+    for (const PastRun& run : history.runs) {
+      if (!run.succeeded() || run.execution_time <= Duration() || !run.config.workers) continue;
+      if (newest_ == nullptr) newest_ = &run;
+      if (!same_but_for_size(run.config, newest_->config)) continue;
+      if (Runs& runs = by_workers_[*run.config.workers]; runs.size() < recent_runs) runs.push_back(&run);
+    }
+    if (newest_ == nullptr) {
+      throw InputError(fmt::format(
+          "the records hold no run of {} that succeeded; add `aws glue get-job-runs`, or a run's event log",
+          in_quotes(history.name)));
+    }
+    baseline_ = {.config = newest_->config, .unlogged_start = Duration()};
+    today_ = glue::resolve_cluster(
+        catalogue, baseline_,
+        {.region = shared.region, .price_per_dpu_hour = shared.price_per_dpu_hour, .assume = shared.assume});
+    for (const PastRun* run : todays_runs()) {
+      if (measured_ == nullptr && shows_load(*run) && !today_.auto_scaling) measured_ = run;
+    }
+    find_comparable_sizes();
+  }
+
+  int largest_size() const { return by_workers_.rbegin()->first; }
+  Estimate today() const { return from_runs(today_, todays_runs()); }
+
+  /// An estimate, or why there is none. Throws InputError for what Glue refuses.
+  std::variant<Estimate, std::string> at(const Config& config) const {
+    const glue::Cluster cluster = glue::resolve_cluster(catalogue_, baseline_, config);
+    Config asked = workload::overlay(baseline_.config, config), ran = baseline_.config;
+    asked.worker_type = cluster.worker_type;
+    asked.glue_version = cluster.glue_version;
+    ran.worker_type = today_.worker_type;
+    ran.glue_version = today_.glue_version;
+    if (!same_but_for_size(asked, ran) || config.data_scale.value_or(1) != 1 ||
+        glue::assumed(cluster, "engine_speed") != 1) {
+      return "run records can tell only of another number of workers; for another type, class, version, "
+             "setting or amount of data, give an event log";
+    }
+    std::optional<Estimate> found = by_size(cluster);
+    if (!found) return why_no_figure();
+    if (found->execution_time.high > cluster.timeout && !found->ruled_out) {
+      found->ruled_out = fmt::format("it may outlast its timeout of {}", format_duration(cluster.timeout));
+    }
+    return *found;
+  }
+
+  std::optional<std::string> trial() const {
+    if (sizes_.size() >= 2 || measured_ != nullptr) return std::nullopt;
+    const int workers = today_.workers > 3 ? today_.workers / 2 + 1 : 2 * today_.workers - 1;
+    return fmt::format(
+        "Run it once on {} x {}, on the same input, with --enable-spark-ui true, --spark-event-logs-path "
+        "s3://BUCKET/PREFIX/ and --enable-metrics. A trial writes output{}.",
+        workers, today_.worker_type, history_.bookmarks ? " and moves bookmarks" : "");
+  }
+
+  Advice start_advice() const {
+    Advice advice{
+        .today = today(), .trial = trial(), .assumptions = today_.assumptions, .warnings = history_.warnings};
+    advice.assumptions.push_back(
+        fmt::format("Today's time and cost are the median of {} that succeeded on {}.",
+                    count_of(std::ssize(todays_runs()), "run"), glue::describe(today_)));
+    if (sizes_.size() >= 2) {
+      advice.assumptions.push_back(fmt::format(
+          "The curve is time = serial + work / executors, fitted to {} sizes whose runs {}.", sizes_.size(),
+          same_input() ? "you say read the same input" : "read the same bytes, within 10%"));
+    }
+    if (measured_ != nullptr) {
+      advice.assumptions.push_back(
+          fmt::format("The bounds rest on the metrics of run {}, which kept at most {:.0f} of its {} busy.",
+                      measured_->id, std::ceil(busiest(*measured_, today_.hardware.executors)),
+                      count_of(today_.hardware.executors, "executor")));
+      if (!measured_->usage.peak_heap)
+        advice.warnings.emplace_back("the metrics do not show the executors' heap, so memory is not checked");
+    }
+    advice.warnings.insert(advice.warnings.end(), today_.warnings.begin(), today_.warnings.end());
+    if (!history_.runs.front().succeeded())
+      advice.warnings.push_back("the newest run ended as " + history_.runs.front().state);
+    if (history_.defined && history_.defined->workers && history_.defined->workers != today_.workers) {
+      advice.warnings.push_back(
+          fmt::format("the job is now defined with {}, but \"today\" is its last good run",
+                      count_of(*history_.defined->workers, "worker")));
+    }
+    return advice;
+  }
+
+  std::string why_no_figure() const {
+    if (sizes_.size() >= 2)
+      return "the curve reaches only from half the smallest size that ran to twice the largest";
+    if (measured_ != nullptr)
+      return "metrics bound a cluster down to 40% of the executors that were busy, but not a larger one";
+    if (today_.auto_scaling)
+      return "under Auto Scaling, only an event log shows what another ceiling would do";
+    if (by_workers_.size() < 2) return "all good runs were on one size, and have no metrics of their load";
+    if (read_differs_) return "the runs at other sizes read another amount of data";
+    return "the records do not show whether the runs at other sizes read the same input; add their metrics "
+           "or, if you know that they did, give predict or sweep --assume same_input=1";
+  }
+
+ private:
+  const Runs& todays_runs() const { return by_workers_.at(today_.workers); }
+  bool same_input() const { return glue::assumed(today_, "same_input") > 0; }
+
+  void find_comparable_sizes() {
+    if (today_.auto_scaling) return;
+    std::optional<Bytes> read;
+    for (const PastRun* run : todays_runs()) read = read ? read : run->usage.read;
+    for (const auto& [workers, runs] : by_workers_) {
+      Runs alike;
+      for (const PastRun* run : runs) {
+        const bool known = read && run->usage.read;
+        const bool differs = known && std::abs(*run->usage.read / *read - 1) > input_tolerance;
+        read_differs_ = read_differs_ || (differs && workers != today_.workers);
+        if (!differs && (known || same_input())) alike.push_back(run);
+      }
+      if (alike.empty()) continue;
+      const int executors =
+          glue::resolve_cluster(catalogue_, baseline_, {.workers = workers}).hardware.executors;
+      sizes_.push_back({executors, quantile_of(alike, 0.5, billed_seconds)});
+      comparable_[workers] = std::move(alike);
+    }
+  }
+
+  std::optional<Estimate> by_size(const glue::Cluster& cluster) const {
+    const int executors = cluster.hardware.executors, had = today_.hardware.executors;
+    if (cluster.workers == today_.workers) return from_runs(cluster, todays_runs());
+    const auto curve = sizes_.size() >= 2 ? curve_bounds(sizes_, executors) : std::nullopt;
+    // Other sizes are compared on one input, and then scaled to today's typical run.
+    const double typical = quantile_of(todays_runs(), 0.5, billed_seconds);
+    if (curve) {
+      const double scale = typical / quantile_of(comparable_.at(today_.workers), 0.5, billed_seconds);
+      if (const auto ran = comparable_.find(cluster.workers); ran != comparable_.end()) {
+        const double seconds = quantile_of(ran->second, 0.5, billed_seconds);
+        return from_bounds(cluster, Basis::runs, {seconds, seconds, seconds}, scale);
+      }
+      if (executors > sizes_.front().executors || measured_ == nullptr) {
+        Estimate fitted = from_bounds(cluster, Basis::curve, *curve, scale);
+        if (executors < sizes_.front().executors)
+          fitted.ruled_out = "no run shows that it fits in so few workers";
+        return fitted;
+      }
+    }
+    if (measured_ == nullptr || executors > had) return std::nullopt;
+    const auto bounds = shrink_bounds(*measured_, had, executors);
+    if (!bounds) return std::nullopt;
+    Estimate bounded = from_bounds(cluster, Basis::metrics, *bounds, typical / billed_seconds(*measured_));
+    bounded.ruled_out = lack_of_room(executors);
+    return bounded;
+  }
+
+  /// Glue's default partition counts follow the cluster, so fewer executors each hold more.
+  std::optional<std::string> lack_of_room(int executors) const {
+    const double growth = busiest(*measured_, today_.hardware.executors) / executors;
+    if (growth <= 1) return std::nullopt;
+    const Usage& usage = measured_->usage;
+    if (usage.peak_heap.value_or(0) * growth > safe_share) {
+      return fmt::format("it may run out of memory: the heap already reached {}",
+                         format_percent(*usage.peak_heap));
+    }
+    if (usage.peak_disk.value_or(0) * growth > safe_share) {
+      return fmt::format("it may run out of disk, which already reached {}",
+                         format_percent(*usage.peak_disk));
+    }
+    if (!usage.peak_heap && growth > blind_growth) return "no metric shows that the heap has room";
+    return std::nullopt;
+  }
+
+  Estimate from_bounds(const glue::Cluster& cluster, Basis basis, Bounds bounds, double scale) const {
+    // The job's own runs show what its input does from night to night. Few runs cannot show Glue's noise.
+    const Runs& runs = todays_runs();
+    const double typical = quantile_of(runs, 0.5, billed_seconds);
+    const auto at = [&](double seconds, double sign, double share) {
+      seconds *= scale;
+      const double noise = z90 * std::hypot(glue::assumed(cluster, "run_noise") * seconds,
+                                            glue::assumed(cluster, "run_noise_seconds"));
+      const double seen = std::abs(quantile_of(runs, share, billed_seconds) / typical - 1) * seconds;
+      const double billed = std::max(seconds / 4, seconds + sign * std::max(noise, seen));
+      return bill_for(cluster, billed, share);
+    };
+    const glue::Bill low = at(bounds.low, -1, 0.1), high = at(bounds.high, 1, 0.9);
+    return {.cluster = cluster,
+            .basis = basis,
+            .bill = at(bounds.likely, 0, 0.5),
+            .execution_time = {low.execution_time, high.execution_time},
+            .wall_time = {low.wall_time, high.wall_time},
+            .cost = {low.cost, high.cost},
+            .judged_time = from_seconds(bounds.high * scale)};
+  }
+
+  Estimate from_runs(const glue::Cluster& cluster, const Runs& runs) const {
+    const double seconds = quantile_of(runs, 0.5, billed_seconds);
+    return from_bounds(cluster, Basis::runs, {seconds, seconds, seconds}, 1);
+  }
+
+  glue::Bill bill_for(glue::Cluster cluster, double seconds, double wait_quantile) const {
+    // Flex and Auto Scaling runs hold only some of their workers, and are taken to hold today's share.
+    const double minimum = to_seconds(cluster.minimum_billed);
+    const double held = quantile_of(todays_runs(), 0.5, [&](const PastRun& run) {
+      return run.dpu_seconds /
+             (today_.workers * today_.dpu_per_worker * std::max(billed_seconds(run), minimum));
+    });
+    cluster.auto_scaling = false;
+    glue::Bill bill = glue::bill(cluster, from_seconds(seconds), {}, Duration());
+    bill.dpu_seconds *= held;
+    bill.cost = bill.cost * held;
+    bill.wall_time =
+        bill.execution_time + from_seconds(quantile_of(todays_runs(), wait_quantile, [](const PastRun& run) {
+          return to_seconds(run.wall_time - run.execution_time);
+        }));
+    return bill;
+  }
+
+  const JobHistory& history_;
+  const glue::Catalogue& catalogue_;
+  const PastRun* newest_ = nullptr;
+  const PastRun* measured_ = nullptr;  ///< The newest of today's runs whose metrics show its load.
+  workload::Baseline baseline_;
+  glue::Cluster today_;
+  std::map<int, Runs> by_workers_, comparable_;
+  std::vector<SizedTime> sizes_;  ///< Beside comparable_.
+  bool read_differs_ = false;
+};
+
+std::vector<Config> configurations(const SweepSpace& space, const Estimator& estimator) {
+  std::vector<Config> shapes = space.candidates;
+  if (shapes.empty()) {
+    std::vector<int> counts = space.workers;
+    for (int workers = 2; space.workers.empty() && workers < 2 * estimator.largest_size(); ++workers)
+      counts.push_back(workers);
+    std::vector<std::optional<std::string>> types;
+    for (const std::string& type : space.worker_types)
+      types.push_back(lowercase(type) == "all" ? std::nullopt : std::optional(type));
+    if (types.empty()) types.emplace_back();
+    for (const auto& type : types) {
+      for (const int workers : counts) shapes.push_back({.worker_type = type, .workers = workers});
+    }
+  }
+  if (space.variants.empty()) return shapes;
+  std::vector<Config> all;
+  for (const Config& variant : space.variants) {
+    for (const Config& shape : shapes) all.push_back(workload::overlay(variant, shape));
+  }
+  return all;
+}
+
+void recommend(Advice& advice, const SweepGoal& goal) {
+  const bool by_speed = goal.budget && !goal.deadline;
+  const auto rank = [&](const Estimate& estimate) {
+    const double time = to_seconds(estimate.bill.wall_time), cost = estimate.bill.cost.dollars;
+    return by_speed ? std::pair(time, cost) : std::pair(cost, time);
+  };
+  for (std::size_t i = 0; i < advice.candidates.size(); ++i) {
+    const Estimate& candidate = advice.candidates[i];
+    const bool in_time =
+        goal.deadline ? candidate.wall_time.high <= *goal.deadline
+                      : by_speed || candidate.judged_time <= advice.today.judged_time * (1 + time_tolerance);
+    if (candidate.ruled_out || !in_time || (goal.budget && candidate.bill.cost > *goal.budget)) continue;
+    if (!advice.recommended || rank(candidate) < rank(advice.candidates[*advice.recommended]))
+      advice.recommended = i;
+  }
+  const std::string aim = goal.deadline ? "within " + format_duration(*goal.deadline)
+                          : by_speed    ? "within " + format_usd(*goal.budget)
+                                        : "that is no slower than today";
+  advice.reason = advice.recommended
+                      ? fmt::format("{} {}", by_speed ? "Fastest" : "Cheapest", aim)
+                      : fmt::format("The records show no safe size {}{}", aim,
+                                    goal.deadline && goal.budget ? " and " + format_usd(*goal.budget) : "");
+}
+
+}  // namespace
+
+Advice estimate(const JobHistory& history, const Config& config, const glue::Catalogue& catalogue) {
+  const Estimator estimator(history, config, catalogue);
+  Advice advice = estimator.start_advice();
+  auto answer = estimator.at(config);
+  if (const auto* why = std::get_if<std::string>(&answer)) {
+    throw InputError(fmt::format(
+        "no figure for this configuration: {}. On {} the job takes {} and costs {} a run. {}", *why,
+        glue::describe(advice.today.cluster), format_duration(advice.today.bill.execution_time),
+        format_usd(advice.today.bill.cost), advice.trial.value_or("An event log would tell.")));
+  }
+  advice.candidates.push_back(std::get<Estimate>(std::move(answer)));
+  return advice;
+}
+
+Advice advise(const JobHistory& history, const SweepSpace& space, const SweepGoal& goal,
+              const glue::Catalogue& catalogue) {
+  const Estimator estimator(history, space.variants.empty() ? Config() : space.variants.front(), catalogue);
+  Advice advice = estimator.start_advice();
+  const auto skip = [&](const std::string& why) { add_once(advice.skipped, why); };
+  if (std::any_of(space.worker_types.begin(), space.worker_types.end(),
+                  [](const std::string& type) { return lowercase(type) == "all"; })) {
+    skip("run records cannot tell of other worker types");
+  }
+  for (const Config& config : configurations(space, estimator)) {
+    try {
+      auto answer = estimator.at(config);
+      if (auto* found = std::get_if<Estimate>(&answer)) {
+        advice.candidates.push_back(std::move(*found));
+      } else {
+        skip(std::get<std::string>(answer));
+      }
+    } catch (const InputError& refusal) {
+      skip(refusal.what());
+    }
+  }
+  if (advice.trial && !goal.deadline && !goal.budget) {
+    advice.reason = "No recommendation: " + estimator.why_no_figure();
+    std::erase(advice.skipped, estimator.why_no_figure());
+  } else {
+    recommend(advice, goal);
+  }
+  return advice;
+}
+
+}  // namespace gluesim::whatif

@@ -1,0 +1,330 @@
+#include "models/whatif/sweep/search.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tuple>
+
+#include "models/base/error.h"
+#include "models/base/quantities.h"
+#include "models/whatif/parallel.h"
+
+namespace gluesim::whatif {
+namespace {
+
+/// A run that is this close to the fastest of its series counts as no slower.
+constexpr double plateau_tolerance = 0.02;
+/// An undrawn range is taken to be at least this share as wide as the narrowest of its series.
+constexpr double margin_kept = 0.6;
+/// Enough to keep some cores busy, and fixed so that the result does not depend on their number.
+constexpr std::size_t ranges_at_once = 4;
+
+/// Large clusters are the slowest to simulate, and the least likely to be picked.
+int next_on_grid(int workers) { return workers < 16 ? (3 * workers + 1) / 2 : 2 * workers; }
+
+/// Equal bills that were summed in another order must tie.
+std::int64_t microdollars(Usd cost) { return std::llround(cost.dollars * 1e6); }
+
+bool within_limits(Duration time, Usd cost, const Aim& aim) {
+  return time <= aim.time_limit.value_or(time) &&
+         microdollars(cost) <= microdollars(aim.budget.value_or(cost));
+}
+
+/// A job that comes closer to its Timeout than this would have some runs stopped, by Glue's noise alone or
+/// by as much doubt as today's range shows.
+Duration safe_time(const glue::Cluster& cluster, const Prediction& today) {
+  double share = glue::assumed(cluster, "near_limit_share");
+  if (today.range)
+    share = std::min(share, Seconds(today.bill.execution_time) / today.range->execution_time.high);
+  return from_seconds(to_seconds(cluster.timeout) * share);
+}
+
+void mind_the_timeout(Prediction& run, const Prediction& today) {
+  if (run.verdict.outcome != Outcome::succeeds || run.verdict.near_limit ||
+      run.bill.execution_time <= safe_time(run.cluster, today)) {
+    return;
+  }
+  run.verdict = {Outcome::succeeds, true,
+                 fmt::format("it needs {}, and its Timeout is {}", format_duration(run.bill.execution_time),
+                             format_duration(run.cluster.timeout))};
+}
+
+}  // namespace
+
+bool often_misses(const Prediction& prediction, Duration deadline) {
+  return prediction.range &&
+         (prediction.range->wall_time.high > deadline || chance_within(prediction, deadline) < 0.9);
+}
+
+Search::Search(const workload::Workload& workload, const glue::Catalogue& catalogue, const Prediction& today,
+               std::vector<Series> series, SweepProgress progress)
+    : workload_(workload),
+      catalogue_(catalogue),
+      today_(today),
+      progress_(std::move(progress)),
+      series_(std::move(series)),
+      margins_(series_.size()) {
+  for (std::size_t s = 0; s < series_.size(); ++s) {
+    for (const int workers : series_[s].workers) points_.push_back({.series = s, .workers = workers});
+  }
+}
+
+void Search::simulate(const std::vector<Point*>& points, bool range) {
+  for_each_index(points.size(), [&](std::size_t i) {
+    Point& point = *points[i];
+    workload::Config config = series_[point.series].config;
+    config.workers = point.workers;
+    point.tried = true;
+    if (progress_) progress_(config);
+    try {
+      point.prediction = std::make_unique<Prediction>(
+          predict(workload_, config, {.range = range, .stages = false}, catalogue_));
+      mind_the_timeout(*point.prediction, today_);
+    } catch (const InputError& error) {
+      if (range) throw;  // It has been simulated once, so Glue allows it.
+      point.refusal = error.what();
+    }
+  });
+}
+
+void Search::try_all() {
+  std::vector<Point*> all;
+  all.reserve(points_.size());
+  for (Point& point : points_) all.push_back(&point);
+  simulate(all, false);
+}
+
+void Search::try_grid() {
+  may_skip_ranges_ = true;
+  std::vector<Point*> grid;
+  for (Point& point : points_) {
+    const Series& series = series_[point.series];
+    const bool is_today = point.workers == today_.cluster.workers;
+    if (point.workers == series.workers.front() || point.workers == series.workers.back() || is_today ||
+        point.workers >= next_on_grid(grid.back()->workers)) {
+      grid.push_back(&point);
+    }
+  }
+  simulate(grid, false);
+}
+
+void Search::draw_ranges(std::vector<Point*> points) {
+  std::erase_if(points,
+                [](const Point* point) { return !point || !point->prediction || point->prediction->range; });
+  std::sort(points.begin(), points.end());
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  simulate(points, true);
+  for (const Point* point : points) {
+    const Prediction& prediction = *point->prediction;
+    if (!prediction.range) continue;
+    const double margin =
+        to_seconds(prediction.range->wall_time.high) / to_seconds(prediction.bill.wall_time) - 1;
+    std::optional<double>& least = margins_[point->series];
+    least = std::max(0.0, std::min(margin, least.value_or(margin)));
+  }
+}
+
+double Search::least_margin(const Point& point) const {
+  return may_skip_ranges_ ? margin_kept * margins_[point.series].value_or(0) : 0;
+}
+
+bool Search::is_sound(const Point& point) const {
+  if (!point.prediction) return false;
+  const Verdict& verdict = point.prediction->verdict;
+  return verdict.outcome == Outcome::succeeds && !verdict.near_limit &&
+         point.prediction->config.data_scale.value_or(1) == today_.config.data_scale.value_or(1);
+}
+
+bool Search::ranks_before(const Point& a, const Point& b, bool fastest) const {
+  const auto rank = [&](const Point& point) {
+    const Prediction& run = *point.prediction;
+    const std::int64_t time = run.bill.wall_time.count(), cost = microdollars(run.bill.cost);
+    // Among equals, the least change from today wins.
+    return std::tuple(fastest ? time : cost, fastest ? cost : time,
+                      run.cluster.auto_scaling != today_.cluster.auto_scaling,
+                      run.cluster.worker_type != today_.cluster.worker_type, &point);
+  };
+  return rank(a) < rank(b);
+}
+
+Point* Search::best_tried(const Aim& aim) {
+  std::vector<Point*> ranked;
+  for (Point& point : points_) {
+    if (!is_sound(point) || (aim.admits && !aim.admits(*point.prediction))) continue;
+    if (within_limits(point.prediction->bill.wall_time, point.prediction->bill.cost, aim))
+      ranked.push_back(&point);
+  }
+  std::sort(ranked.begin(), ranked.end(),
+            [&](const Point* a, const Point* b) { return ranks_before(*a, *b, aim.fastest); });
+  if (!aim.at_p90 || !aim.time_limit) return ranked.empty() ? nullptr : ranked.front();
+
+  const Duration limit = *aim.time_limit;
+  const auto misses = [&](const Point* point) {
+    const Prediction& run = *point->prediction;
+    return run.range ? often_misses(run, limit) : run.bill.wall_time * (1 + least_margin(*point)) > limit;
+  };
+  for (auto next = ranked.begin(); (next = std::find_if_not(next, ranked.end(), misses)) != ranked.end();) {
+    if ((*next)->prediction->range) return *next;
+    std::vector<Point*> batch;
+    for (auto later = next; later != ranked.end() && batch.size() < ranges_at_once; ++later) {
+      if (misses(*later)) continue;
+      if ((*later)->prediction->range) break;
+      batch.push_back(*later);
+    }
+    draw_ranges(batch);
+    if (!(*next)->prediction->range) return *next;
+  }
+  return nullptr;
+}
+
+std::vector<Search::Gap> Search::gaps() const {
+  std::vector<Gap> found;
+  // The first and last count of every series have been tried, so no gap spans two series.
+  for (std::size_t first = 0, last = 1; last < points_.size(); ++last) {
+    if (!points_[last].tried) continue;
+    if (last > first + 1) found.push_back({first, last});
+    first = last;
+  }
+  return found;
+}
+
+/// Where every slot is kept busy, all counts cost nearly the same, and only the work that must be done can
+/// tell them apart.
+void Search::raise_to_load(const Prediction& first, const Prediction& last, const glue::Cluster& fewest,
+                           const Aim& aim, glue::Bill& bill) const {
+  const auto least_work = [&](const Load& load) {
+    return to_seconds(load.task_time) - aim.slack * to_seconds(load.in_few_waves);
+  };
+  const double idle = to_seconds(std::min(first.load.idle, last.load.idle)) * (1 - aim.slack);
+  const double busy = std::max(0.0, std::min(least_work(first.load), least_work(last.load))) / last.slots;
+  const auto bill_for = [&](double seconds) {
+    return glue::bill(fewest, from_seconds(idle + seconds),
+                      from_seconds(busy * last.cluster.hardware.executors),
+                      workload_.baseline.unlogged_start);
+  };
+  bill.wall_time = std::max(bill.wall_time, bill_for(busy).wall_time);
+  // No count of the gap wastes less on its driver than the last, or on idling than the fewest. A second
+  // comes off since the bill is rounded up.
+  const double at_fewest = fewest.auto_scaling ? busy : busy * last.cluster.workers / fewest.workers;
+  bill.cost = std::max(bill.cost, bill_for(std::max(0.0, at_fewest - 1)).cost);
+}
+
+/// The time of the gap's fastest neighbour up to twice its size, on its fewest workers. Nothing if it holds
+/// no count that could be picked.
+std::optional<glue::Bill> Search::best_case(const Gap& gap, const Aim& aim) const {
+  const Point& first = points_[gap.first];
+  const Point& last = points_[gap.last];
+  if (!is_sound(first) && !is_sound(last)) {
+    // Too few workers may fail in one way and too many in another, with room for anything between.
+    const auto is_late = [&](const Prediction& run) {
+      return run.bill.execution_time > safe_time(run.cluster, today_);
+    };
+    if (!first.prediction || !last.prediction) return std::nullopt;
+    const bool room = first.prediction->verdict.outcome != last.prediction->verdict.outcome ||
+                      is_late(*first.prediction) != is_late(*last.prediction);
+    return room ? std::optional(glue::Bill()) : std::nullopt;
+  }
+  const Prediction& known = *(is_sound(last) ? last : first).prediction;
+  if (aim.admits && !aim.admits(known)) return std::nullopt;
+
+  double seconds = to_seconds(known.bill.execution_time) * known.cluster.workers / last.workers;
+  Usd least_cost = known.bill.cost;
+  for (std::size_t i = gap.first; i < points_.size(); ++i) {
+    const Point& near = points_[i];
+    if (near.series != first.series || near.workers > 2 * last.workers) break;
+    if (!is_sound(near)) continue;
+    seconds = std::min(seconds, to_seconds(near.prediction->bill.execution_time));
+    least_cost = std::min(least_cost, near.prediction->bill.cost);
+  }
+  glue::Cluster fewest = known.cluster;
+  fewest.workers = points_[gap.first + 1].workers;
+  glue::Bill bill = glue::bill(fewest, from_seconds(seconds * (1 - aim.slack)), {}, Duration());
+  if (fewest.auto_scaling) bill.cost = least_cost * (1 - aim.slack);
+  if (first.prediction && last.prediction)
+    raise_to_load(*first.prediction, *last.prediction, fewest, aim, bill);
+  return bill;
+}
+
+bool Search::could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) const {
+  const std::optional<glue::Bill> bill = best_case(gap, aim);
+  if (!bill) return false;
+  const double margin = aim.at_p90 ? least_margin(points_[gap.first]) : 0;
+  if (!within_limits(from_seconds(to_seconds(bill->wall_time) * (1 + margin)), bill->cost, aim)) return false;
+  if (!incumbent) return true;
+  const glue::Bill& best = incumbent->prediction->bill;
+  if (aim.slack == 0) return aim.fastest ? bill->wall_time < best.wall_time : bill->cost < best.cost;
+  return aim.fastest ? bill->wall_time <= best.wall_time
+                     : microdollars(bill->cost) <= microdollars(best.cost);
+}
+
+Point* Search::best(const Aim& aim) {
+  while (true) {
+    Point* incumbent = best_tried(aim);
+    std::vector<Point*> middles;
+    for (const Gap& gap : gaps()) {
+      if (could_beat(gap, incumbent, aim)) middles.push_back(&points_[(gap.first + gap.last) / 2]);
+    }
+    if (middles.empty()) return incumbent;
+    simulate(middles, false);
+  }
+}
+
+std::vector<Point*> Search::frontier() {
+  std::vector<Point*> sound;
+  for (Point& point : points_) {
+    if (is_sound(point)) sound.push_back(&point);
+  }
+  std::sort(sound.begin(), sound.end(),
+            [&](const Point* a, const Point* b) { return ranks_before(*a, *b, false); });
+  std::vector<Point*> frontier;
+  for (Point* point : sound) {
+    if (frontier.empty() || point->prediction->bill.wall_time < frontier.back()->prediction->bill.wall_time) {
+      frontier.push_back(point);
+    }
+  }
+  return frontier;
+}
+
+void Search::fill_frontier(std::size_t simulations) {
+  while (true) {
+    const std::vector<Point*> known = frontier();
+    std::vector<Point*> middles;
+    for (const Gap& gap : gaps()) {
+      const std::optional<glue::Bill> hope = best_case(gap, {});
+      if (!hope) continue;
+      const auto covers = [&](const Point* point) {
+        return point->prediction->bill.wall_time <= hope->wall_time &&
+               point->prediction->bill.cost <= hope->cost;
+      };
+      if (std::none_of(known.begin(), known.end(), covers))
+        middles.push_back(&points_[(gap.first + gap.last) / 2]);
+    }
+    if (middles.empty() || middles.size() > simulations) return;
+    simulations -= middles.size();
+    simulate(middles, false);
+  }
+}
+
+Point* Search::plateau(const Point& member) {
+  while (true) {
+    std::vector<Point*> sound;
+    Duration fastest = Duration::max();
+    for (Point& point : points_) {
+      if (point.series != member.series || !is_sound(point)) continue;
+      sound.push_back(&point);
+      fastest = std::min(fastest, point.prediction->spark_time);
+    }
+    const auto knee = std::find_if(sound.begin(), sound.end(), [&](const Point* point) {
+      return point->prediction->spark_time <= fastest * (1 + plateau_tolerance);
+    });
+    // The last few counts of a list are always close to its fastest, which says nothing of larger ones.
+    if (knee == sound.end() || 4 * sound.back()->workers < 5 * (*knee)->workers) return nullptr;
+    const std::vector<Gap> open = gaps();
+    const auto before =
+        std::find_if(open.begin(), open.end(), [&](const Gap& gap) { return &points_[gap.last] == *knee; });
+    if (before == open.end()) return *knee;
+    simulate({&points_[(before->first + before->last) / 2]}, false);
+  }
+}
+
+}  // namespace gluesim::whatif

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/whatif/sweep/space.h"
+
+namespace gluesim::whatif {
+
+/// One configuration of a sweep, and what is known of it so far.
+struct Point {
+  std::size_t series = 0;
+  int workers = 0;
+  bool tried = false;
+  std::unique_ptr<Prediction> prediction;  ///< Null until it is tried, and when it is refused.
+  std::string refusal;
+};
+
+/// What makes one configuration the best.
+struct Aim {
+  std::optional<Duration> time_limit;
+  bool at_p90 = false;  ///< The limit applies to the 90th percentile too.
+  std::optional<Usd> budget;
+  bool fastest = false;                           ///< Rather than cheapest.
+  std::function<bool(const Prediction&)> admits;  ///< If set, it must hold for a whole series or not at all.
+  /// How much faster than its neighbours an untried count might be. File packing and AQE make time jump.
+  double slack = 0;
+};
+
+/// Whether its range shows it late, or failed, in more than one run of ten.
+bool often_misses(const Prediction& prediction, Duration deadline);
+
+/// Simulates a space's configurations as they are needed, in batches that do not depend on the threads.
+class Search {
+ public:
+  Search(const workload::Workload& workload, const glue::Catalogue& catalogue, const Prediction& today,
+         std::vector<Series> series, SweepProgress progress = {});
+
+  std::vector<Point>& points() { return points_; }
+
+  void try_all();
+  /// Counts that are 1.5 to 2 times apart, and today's.
+  void try_grid();
+  /// Tries counts that could be on the frontier, up to this many.
+  void fill_frontier(std::size_t simulations);
+  void draw_ranges(std::vector<Point*> points);
+
+  /// Tries more counts until no untried one could be better. Null when none meets the aim.
+  Point* best(const Aim& aim);
+  /// Of the counts tried so far, cheapest first.
+  std::vector<Point*> frontier();
+  /// The least count of a point's series that is about as fast as any. Null when more would still help.
+  Point* plateau(const Point& member);
+
+  /// It succeeds with room to spare, on the data that the choice is made for.
+  bool is_sound(const Point& point) const;
+  /// By cost and then time, or the reverse.
+  bool ranks_before(const Point& a, const Point& b, bool fastest) const;
+
+ private:
+  /// Two tried counts of one series, with untried ones between them.
+  struct Gap {
+    std::size_t first = 0, last = 0;
+  };
+
+  void simulate(const std::vector<Point*>& points, bool range);
+  std::vector<Gap> gaps() const;
+  Point* best_tried(const Aim& aim);
+  double least_margin(const Point& point) const;
+  void raise_to_load(const Prediction& first, const Prediction& last, const glue::Cluster& fewest,
+                     const Aim& aim, glue::Bill& bill) const;
+  std::optional<glue::Bill> best_case(const Gap& gap, const Aim& aim) const;
+  bool could_beat(const Gap& gap, const Point* incumbent, const Aim& aim) const;
+
+  const workload::Workload& workload_;
+  const glue::Catalogue& catalogue_;
+  const Prediction& today_;
+  SweepProgress progress_;
+  std::vector<Series> series_;
+  std::vector<Point> points_;  ///< By series, then by count.
+  bool may_skip_ranges_ = false;
+  /// For each series, the least that a 90th percentile has been above its prediction, as a share of it.
+  std::vector<std::optional<double>> margins_;
+};
+
+}  // namespace gluesim::whatif
