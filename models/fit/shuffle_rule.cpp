@@ -233,16 +233,36 @@ Sizes by_reducer(const Sizes& by_task, const std::vector<std::size_t>& counts, s
   return sizes;
 }
 
-/// A few keys of one size, such as days or regions, leave reducers empty and the others at small
-/// multiples of that size. A large reducer then is a collision, which another count would not repeat.
+/// A few keys of like size, such as days or regions, leave reducers empty and the others at small multiples
+/// of that size. A large reducer then is a collision, which another count would not repeat.
 bool are_whole_keys(const Sizes& sizes) {
-  double unit = HUGE_VAL;
-  for (const double size : sizes) unit = size > 0 ? std::min(unit, size) : unit;
-  const auto is_multiple = [&](double size) {
-    return size < 5.5 * unit && std::abs(size / unit - std::round(size / unit)) < 0.15;
+  const auto reducers = static_cast<double>(sizes.size());
+  const auto empty = static_cast<double>(std::count(sizes.begin(), sizes.end(), 0.0));
+  if (empty == 0 || reducers - empty < 4) return false;
+  // Keys fall on reducers as a Poisson process, whose share of zeros gives its mean.
+  const double keys_each = -std::log(empty / reducers);
+  const double key = sum(sizes) / (keys_each * reducers);
+  const double most_keys = 1 + keys_each + 3.5 * std::sqrt(keys_each);
+  return std::all_of(sizes.begin(), sizes.end(),
+                     [&](double size) { return size == 0 || (size > key / 2 && size < most_keys * key); });
+}
+
+/// A small task holds either several small reducers, or one beside others that got no key. It is the second
+/// where AQE would not have made these tasks of the first, or where many are larger than it merges.
+std::vector<std::size_t> likely_reducers_per_task(const Sizes& totals, std::size_t reducers, double bytes,
+                                                  const spark::Settings& settings) {
+  const double target = spark::coalescing_target(bytes, settings);
+  const auto miss = [&](const std::vector<std::size_t>& counts) {
+    const std::size_t tasks = spark::coalesced_count(by_reducer(totals, counts, reducers), target, settings);
+    return std::max(tasks, totals.size()) - std::min(tasks, totals.size());
   };
-  return std::count(sizes.begin(), sizes.end(), 0.0) > 0 && sum(sizes) > 3.5 * unit &&
-         std::all_of(sizes.begin(), sizes.end(), is_multiple);
+  std::vector<std::size_t> shared = reducers_per_task(totals, reducers, target), single(totals.size(), 1);
+  if (totals.size() == reducers || miss(single) > 0) return shared;
+  const auto unmerged =
+      std::count_if(totals.begin(), totals.end(), [&](double size) { return size > 1.1 * target; });
+  const bool lumpy =
+      4 * unmerged >= std::ssize(totals) && are_whole_keys(by_reducer(totals, single, reducers));
+  return lumpy || miss(shared) > std::max<std::size_t>(1, totals.size() / 8) ? single : shared;
 }
 
 /// A reducer far above the others holds a hot key, and an even share of the other keys besides.
@@ -292,7 +312,7 @@ ShuffleRead shuffle_rule(const StepEvidence& evidence, const Step& step, std::ve
   if (totals.size() > reducers) return read;
   for (const Sizes& side : sizes)
     std::transform(side.begin(), side.end(), totals.begin(), totals.begin(), std::plus<>());
-  const auto counts = reducers_per_task(totals, reducers, spark::coalescing_target(bytes, evidence.settings));
+  const auto counts = likely_reducers_per_task(totals, reducers, bytes, evidence.settings);
   for (std::size_t s = 0; s < sides.size(); ++s)
     spread_keys(by_reducer(sizes[s], counts, reducers), read.sides[s]);
   return read;

@@ -1,5 +1,7 @@
 #include "models/recording/s3.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "models/base/text.h"
@@ -39,8 +41,8 @@ std::vector<S3Object> list_objects(const AwsCli& aws, const std::string& prefix)
     JsonObject fields(object);
     const std::string key = fields.require("Key").text();
     if (key.ends_with('/') || key.ends_with("_$folder$")) continue;
-    objects.push_back(
-        {"s3://" + bucket + "/" + key, Bytes(fields.require("Size").count(0, std::int64_t{1} << 50))});
+    objects.push_back({fmt::format("s3://{}/{}", bucket, key),
+                       Bytes(fields.require("Size").count(0, std::int64_t{1} << 50))});
   }
   return objects;
 }

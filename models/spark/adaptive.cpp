@@ -182,6 +182,12 @@ double coalescing_target(double total_bytes, const Settings& settings) {
                   std::min(true_bytes(adaptive.advisory_size), std::ceil(total_bytes / least)));
 }
 
+std::size_t coalesced_count(std::span<const double> reducers, double target, const Settings& settings) {
+  Parts parts;
+  coalesce(reducers, target, true_bytes(settings.adaptive.min_partition_size), parts);
+  return parts.size();
+}
+
 Parts shuffle_parts(const ShuffleRead& read, const std::vector<MapOutput>& outputs,
                     const Settings& settings) {
   const int reducers = reducer_count(read, settings);

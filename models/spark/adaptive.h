@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include <vector>
 
 #include "models/spark/part.h"
@@ -26,5 +28,8 @@ double coalescing_target(double total_bytes, const Settings& settings);
 /// `outputs` stands beside `read.sides`.
 Parts shuffle_parts(const workload::ShuffleRead& read, const std::vector<MapOutput>& outputs,
                     const Settings& settings);
+
+/// How many tasks AQE makes of reducers of these sizes.
+std::size_t coalesced_count(std::span<const double> reducers, double target, const Settings& settings);
 
 }  // namespace gluesim::spark

@@ -19,6 +19,7 @@ constexpr double new_tasks = 0.06;
 constexpr double no_rule = 0.15;
 constexpr double new_join = 0.15;
 constexpr double spill = 0.3;
+constexpr double colliding_keys = 0.25;
 
 double of_evidence(Evidence evidence) {
   switch (evidence) {
@@ -36,6 +37,14 @@ double of_evidence(Evidence evidence) {
 }
 
 double distance(double now, double then) { return now > 0 && then > 0 ? std::abs(std::log(now / then)) : 0; }
+
+/// With so few keys that some reducers got none, the longest task is a matter of which keys collide.
+bool has_few_keys(const workload::Step& step) {
+  const auto* read = std::get_if<workload::ShuffleRead>(&step.partitioning);
+  return read != nullptr && std::any_of(read->sides.begin(), read->sides.end(), [](const auto& side) {
+           return std::count(side.unevenness.begin(), side.unevenness.end(), 0.0F) > 0;
+         });
+}
 
 double of_stage(const spark::Plan& plan, std::size_t s, double slots, double slot_distance) {
   const spark::PlannedStage& planned = plan.stages[s];
@@ -58,6 +67,7 @@ double of_stage(const spark::Plan& plan, std::size_t s, double slots, double slo
   if (!planned.recorded_tasks && !step.samples.empty()) {
     const double task_distance = distance(tasks / planned.growth, static_cast<double>(step.samples.size()));
     variance += std::pow(new_tasks, 2) + std::pow(for_each_task_ratio * task_distance, 2);
+    if (has_few_keys(step)) variance += std::pow(colliding_keys, 2);
   }
   return std::sqrt(variance);
 }

@@ -195,7 +195,8 @@ std::optional<Trial> trial_without_deadline(const Sweep& result, std::size_t rec
     return std::nullopt;
 
   const Difference change = difference(pick, result.today);
-  if (change.time_range.high > result.today.bill.wall_time * noticeable) {
+  const bool waits_alike = pick.cluster.execution_class == result.today.cluster.execution_class;
+  if (waits_alike && change.time_range.high > result.today.bill.wall_time * noticeable) {
     return Trial{recommended, fmt::format("It could be as much as {} slower than today.",
                                           format_duration(change.time_range.high))};
   }

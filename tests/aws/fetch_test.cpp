@@ -33,7 +33,7 @@ class Fetch : public ::testing::Test {
   }
 
   TemporaryFolder folder;
-  const RunSample run;
+  const RunSample run{};
 };
 
 TEST_F(Fetch, EachRefusalGetsItsCauseAndItsMend) {

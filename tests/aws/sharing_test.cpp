@@ -33,7 +33,7 @@ TEST(Sharing, APlantedPasswordIsInNoOutputOfAnyCommand) {
     std::string log = glue_log("gzip_csv/G.1Xx10", of);
     for (const std::string key : {"Spark Properties", "System Properties", "Properties"}) {
       log =
-          replaced(log, '"' + key + R"(":{")",
+          replaced(log, fmt::format(R"("{}":{{")", key),
                    fmt::format(R"("{}":{{"spark.my.login":"{}","spark.my.url":"{}",")", key, password, url));
     }
     for (const char* key :

@@ -35,7 +35,7 @@ std::string refusal_of_endless(const std::string& start, const std::string& rest
 }
 
 TEST(Limits, APlanOf100MegabytesOnOneLineReads) {
-  const std::string huge(100'000'000, 'x');
+  const std::string huge(100'000'000, 'x');  // NOLINT(bugprone-string-constructor): its size is the point.
   const std::string start = header() + executor_added("1", 4, 50),
                     rest = whole_job(0, 100) + execution_end(0, 400);
   const std::string query = execution_start(0, 60, plan_node("Scan"), "description");

@@ -26,6 +26,11 @@ std::vector<std::string> rules(const std::string& run) {
   return all;
 }
 
+TEST(Rules, FewKeysLeaveReducersEmptyAndAreNotHot) {
+  for (const char* run : {"ranked_by_store/G.2Xx4", "partitioned_write/G.2Xx3"})
+    EXPECT_EQ(rules(run).back(), "spark.sql.shuffle.partitions, coalesced by AQE") << run;
+}
+
 TEST(Rules, AreTheSameInAnExcerptOfTheRun) {
   const auto rules_of = [](const workload::Workload& workload, int stage) {
     std::vector<std::string> found;

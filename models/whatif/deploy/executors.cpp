@@ -186,7 +186,8 @@ class Placer {
     deployment_.assumptions.push_back(
         fmt::format("Auto Scaling follows Spark's rules, as AWS publishes none: a worker arrives {} after it "
                     "is asked for "
-                    "({}), and goes after {} idle unless it holds shuffle files or cache.",
+                    "({}), and goes after {} idle unless it holds shuffle files or cache. Glue may keep more "
+                    "workers, so take a saving as an upper bound.",
                     format_duration(arrival_delay()), measured ? "as in the log" : "scale_out_seconds",
                     format_duration(rules.idle_timeout)));
   }

@@ -42,7 +42,7 @@ std::vector<Write> writes_of(const Subject& subject) {
     if (writer != steps.end()) {
       next.last = index;
       next.sink = writer->sink->name;
-      writes.push_back(std::move(next));
+      writes.push_back(next);
     }
     // What a count or a collect returns may steer everything after it.
     if (writer != steps.end() || !prepares) next = {.first = index + 1};

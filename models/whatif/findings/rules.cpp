@@ -21,9 +21,11 @@ constexpr int unsimulated_margin = 3;
 
 void sort_by_stake(std::vector<Proposal>& proposals) {
   std::vector<std::pair<Duration, std::size_t>> order;
+  order.reserve(proposals.size());
   for (const Proposal& proposal : proposals) order.emplace_back(-proposal.at_stake, order.size());
   std::sort(order.begin(), order.end());
   std::vector<Proposal> sorted;
+  sorted.reserve(proposals.size());
   for (const auto& entry : order) sorted.push_back(std::move(proposals[entry.second]));
   proposals = std::move(sorted);
 }

@@ -1,5 +1,7 @@
 #include "models/whatif/inputs/saved_records.h"
 
+#include <fmt/core.h>
+
 #include "models/base/error.h"
 #include "models/base/json_value.h"
 #include "models/base/text.h"
@@ -12,7 +14,7 @@ std::string modelled_chain(const std::string& chain) {
   std::vector<std::string> pairs;
   try {
     for (const auto& [key, value] : glue::to_config({.default_arguments = {{"--conf", chain}}}).conf) {
-      pairs.push_back(key + "=" + value);
+      pairs.push_back(fmt::format("{}={}", key, value));
     }
   } catch (const InputError&) {
     // Nothing of a chain that cannot be split is safe to keep.
