@@ -321,11 +321,12 @@ void inspect_scenario(const Workload& workload, Format format, std::size_t most_
     }
   }
   if (format == Format::json) {
+    const workload::Config today = overlay(workload.baseline.config, workload.changes);
     return print(JsonValue::object({{"kind", "scenario"},
                                     {"name", workload.name},
                                     {"partial", workload.partial.has_value()},
-                                    {"worker_type", workload.baseline.config.worker_type},
-                                    {"workers", workload.baseline.config.workers},
+                                    {"worker_type", today.worker_type},
+                                    {"workers", today.workers},
                                     {"warnings", workload.warnings},
                                     {"steps", steps}})
                      .dump());

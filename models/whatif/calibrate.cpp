@@ -138,14 +138,11 @@ class Calibration {
   /// the start, the one part that no cluster speeds up.
   Adjustment best_fit() const {
     const Adjustment usual = fit(doubt_in_start_seconds);
-    const Workload fitted = adjusted(workload_, usual);
-    double longest = 0;
-    bool explained = true;
-    for (const Observation& seen : observations_) {
-      longest = std::max(longest, seen.mean_seconds);
-      explained = explained && explains(simulate(fitted, seen), seen);
-    }
-    return explained ? usual : fit(std::max(longest, doubt_in_start_seconds));
+    if (explains_all(usual) || !tells_start_from_work()) return usual;
+    double longest = doubt_in_start_seconds;
+    for (const Observation& seen : observations_) longest = std::max(longest, seen.mean_seconds);
+    const Adjustment serial = fit(longest);
+    return explains_all(serial) ? serial : usual;
   }
 
   /// Lists the runs in the Workload, and warns of those that it does not explain.
@@ -180,6 +177,23 @@ class Calibration {
     constexpr double most_deviations = 3;
     return std::abs(seen.mean_seconds - billed_seconds(prediction)) <=
            most_deviations * std::sqrt(variance(prediction.cluster, seen.mean_seconds));
+  }
+
+  bool explains_all(const Adjustment& adjustment) const {
+    const Workload fitted = adjusted(workload_, adjustment);
+    return std::all_of(observations_.begin(), observations_.end(),
+                       [&](const Observation& seen) { return explains(simulate(fitted, seen), seen); });
+  }
+
+  /// Between runs with nearly the same data for each slot, a difference is luck.
+  bool tells_start_from_work() const {
+    constexpr double telling_ratio = 1.5;  // Assumed.
+    std::set<double> loads;
+    for (const Observation& seen : observations_) {
+      const Prediction prediction = simulate(workload_, seen);
+      loads.insert(prediction.config.data_scale.value_or(1) / prediction.slots);
+    }
+    return *loads.rbegin() >= telling_ratio * *loads.begin();
   }
 
   Prediction simulate(const Workload& workload, const Observation& seen) const {

@@ -10,6 +10,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/fit/several_runs.h"
+#include "models/spark/growth.h"
 #include "models/whatif/findings/draft.h"
 #include "models/whatif/predict.h"
 
@@ -73,17 +74,19 @@ struct Growth {
 
 std::map<std::string, Bytes> sizes_by_name(const Workload& job) {
   std::map<std::string, Bytes> sizes;
-  for (const workload::Source& source : job.sources) {
-    sizes[source.name] = std::max(sizes[source.name], source.total_size());
+  const std::vector<double> scales = spark::source_scales(job, job.changes);
+  for (std::size_t i = 0; i < scales.size(); ++i) {
+    Bytes& size = sizes[job.sources[i].name];
+    size = std::max(size, job.sources[i].total_size() * scales[i]);
   }
   for (const workload::Action& action : job.actions) {
     for (const workload::Step& step : action.steps) {
       // A database has no files, so its rows stand for its size.
       const auto* count = std::get_if<workload::TaskCount>(&step.partitioning);
       if (count == nullptr || !count->source) continue;
-      const workload::Source& source = job.sources[static_cast<std::size_t>(*count->source)];
-      if (source.files.empty())
-        sizes[source.name] = std::max(step.read.bytes, Bytes::nearest(step.read.records));
+      const auto i = static_cast<std::size_t>(*count->source);
+      if (job.sources[i].files.empty())
+        sizes[job.sources[i].name] = std::max(step.read.bytes, Bytes::nearest(step.read.records)) * scales[i];
     }
   }
   return sizes;
@@ -106,7 +109,7 @@ Growth growth_between(const Workload& before, const Workload& after) {
   }
   for (const Bytes size : unmatched) new_size += size;
   if (old_size == Bytes() || new_size == Bytes()) return {};
-  growth.config.data_scale = new_size / old_size;
+  growth.config.data_scale = before.changes.data_scale.value_or(1) * (new_size / old_size);
   growth.evidence = fmt::format("{} went from {} to {}.", shorten(list_of(growth.config.grow, "and"), 200),
                                 format_size(old_size), format_size(new_size));
   return growth;
@@ -117,11 +120,13 @@ workload::Properties settings_of(const Workload& job) {
   for (const workload::Action& action : job.actions) {
     for (const auto& [key, value] : action.settings) settings[key] = value;
   }
+  for (const auto& [key, value] : job.changes.conf) settings[key] = value;
   return settings;
 }
 
 void take_settings(Workload& job, const Workload& from) {
   job.baseline.config.conf = from.baseline.config.conf;
+  job.changes.conf = from.changes.conf;
   for (std::size_t index = 0; index < job.actions.size() && !from.actions.empty(); ++index) {
     job.actions[index].settings = from.actions[index * from.actions.size() / job.actions.size()].settings;
   }
@@ -213,8 +218,11 @@ RunDifference run_difference(const LoadedJob& old_run, const LoadedJob& new_run,
 
   const workload::Properties old_conf = moving.baseline.config.conf;
   moving.baseline = target.baseline;
-  moving.changes = target.changes;
   moving.baseline.config.conf = old_conf;
+  const workload::Config old_changes = std::exchange(moving.changes, target.changes);
+  moving.changes.conf = old_changes.conf;
+  moving.changes.data_scale = old_changes.data_scale;
+  moving.changes.grow = old_changes.grow;
   const Duration on_new_cluster = run(moving).spark_time;
 
   const Growth growth = growth_between(moving, target);

@@ -158,9 +158,8 @@ class References {
  private:
   void check_step(const Step& step, const JsonNode& node) {
     for (const StepId id : step.after) check_earlier(id, "after", node);
-    for (const auto* limits : {&step.limits, step.sink ? &step.sink->limits : &step.limits}) {
-      for (const std::uint32_t limit : *limits) check_position(limit, workload_.limits.size(), "limit", node);
-    }
+    for (const std::uint32_t limit : limits_of(step))
+      check_position(limit, workload_.limits.size(), "limit", node);
     for (const BroadcastJoin& join : step.broadcast_joins) check_earlier(join.build, "build", node);
     if (const auto source = source_of(step)) {
       check_position(static_cast<std::size_t>(*source), workload_.sources.size(), "source", node);
@@ -222,7 +221,12 @@ Workload read_workload(JsonObject& document) {
   Reader::read_members(document, workload);
   document.reject_other_keys();
 
-  drop_unchanged(workload.changes, workload.baseline.config);
+  const Config& recorded = workload.baseline.config;
+  if (recorded.data_scale || !recorded.grow.empty()) {
+    document.require("baseline")
+        .fail(R"(a run is recorded on its own data; put "data_scale" and "grow" in "cluster")");
+  }
+  drop_unchanged(workload.changes, recorded);
 
   const std::vector<JsonNode> sources = items_of(document.node(), "sources");
   for (std::size_t i = 0; i < sources.size(); ++i) check_total_size(workload.sources[i], sources[i]);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "models/base/lists.h"
 #include "models/workload/workload.h"
 
 namespace gluesim::workload {
@@ -27,6 +28,14 @@ inline std::vector<StepId> shuffle_writers(const Step& step) {
 inline bool reads_shuffle_of(const Step& step, StepId writer) {
   const std::vector<StepId> writers = shuffle_writers(step);
   return std::find(writers.begin(), writers.end(), writer) != writers.end();
+}
+
+/// The limits on what it reads or writes, each once.
+inline std::vector<std::uint32_t> limits_of(const Step& step) {
+  std::vector<std::uint32_t> limits;
+  add_each_once(limits, step.limits);
+  if (step.sink) add_each_once(limits, step.sink->limits);
+  return limits;
 }
 
 }  // namespace gluesim::workload

@@ -241,6 +241,12 @@ TEST(Calibration, FitsAJobThatBarelyScalesAndOneThatMostlyCommits) {
   EXPECT_NEAR(seconds(commits) / 60, 15, 1);
 }
 
+TEST(Calibration, OneSlowRunOnALikeClusterIsNotTakenForStartUp) {
+  const Workload job = from_text(R"({"cluster": {"workers": 10}, "stages": [{"tasks": 400, "time": "1m"}],
+    "observed": [{"execution_time": "30m"}, {"workers": 11, "execution_time": "40m"}]})");
+  EXPECT_GT(seconds(job, {.data_scale = 10}), 8 * seconds(job));
+}
+
 TEST(Calibration, WarnsOfRunsThatContradictTheStepsAndPlacesAnImpossibleOne) {
   const std::string text = R"({"stages": [{"time": "10m"}], "observed": [
     {"workers": 2, "execution_time": "60m"}, {"workers": 20, "execution_time": "6m"}]})";

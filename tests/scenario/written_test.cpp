@@ -196,6 +196,9 @@ TEST(WrittenSink, ALimitCountsReadsAndWritesWhateverTheirNames) {
   const std::string limits = R"("limits": {"db": {"rows_per_second": 1000}}, )";
   EXPECT_NEAR(time_of(job(table, R"({"write": "db"})", limits)), 1050, 20);
   EXPECT_NEAR(time_of(job(table, R"({"write": "copy", "format": "jdbc", "limit": "db"})", limits)), 2050, 20);
+  const std::string four = R"("limits": {"db": {"connections": 4}}, )";
+  EXPECT_EQ(time_of(job(table, R"({"write": "copy", "format": "jdbc", "limit": "db"})", four)),
+            time_of(job(table, R"({"write": "copy", "format": "jdbc"})", four)));
 }
 
 TEST(WrittenSink, ADatabaseLimitCountsTheRowsWritten) {

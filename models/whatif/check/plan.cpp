@@ -59,6 +59,7 @@ PipelineJob deploy_as(PipelineJob job, const glue::JobVersion& version,
   std::erase_if(config.conf, [&](const auto& setting) {
     if (!script_pins(workload, setting.first)) return false;
     workload.baseline.config.conf[setting.first] = setting.second;
+    workload.changes.conf.erase(setting.first);
     return true;
   });
   job.config = workload::overlay(job.config, config);

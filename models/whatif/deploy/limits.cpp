@@ -6,6 +6,7 @@
 #include "models/base/error.h"
 #include "models/base/text.h"
 #include "models/whatif/deploy/parts.h"
+#include "models/workload/step_inputs.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -39,9 +40,13 @@ class LimitAdder {
     for (sim::TaskIndex i = 0; i < tasks().task_count; ++i) {
       task_seconds_ += to_seconds(plan_.graph.durations[tasks().first_task + i]);
     }
-    for (const std::uint32_t limit : step_->limits) add_own(site_.workload.limits.at(limit), false);
+    const std::vector<workload::Limit>& limits = site_.workload.limits;
+    for (const std::uint32_t limit : step_->limits) add_rates(limits.at(limit), false);
     if (step_->sink) {
-      for (const std::uint32_t limit : step_->sink->limits) add_own(site_.workload.limits.at(limit), true);
+      for (const std::uint32_t limit : step_->sink->limits) add_rates(limits.at(limit), true);
+    }
+    for (const std::uint32_t limit : workload::limits_of(*step_)) {
+      if (limits[limit].connections) add_connections(limits[limit]);
     }
     add_bandwidth();
     add_s3();
@@ -73,7 +78,7 @@ class LimitAdder {
     for (const TaskSize& size : spark::sizes_of(plan_, stage_)) *units++ += amount(size);
   }
 
-  void add_own(const workload::Limit& limit, bool on_writes) {
+  void add_rates(const workload::Limit& limit, bool on_writes) {
     const auto add_rate = [&](const std::optional<double>& rate, auto amount) {
       if (!rate) return;
       if (!(*rate > 0))
@@ -89,7 +94,6 @@ class LimitAdder {
              [&](const TaskSize& size) { return on_writes ? size.output : size.read; });
     add_rate(limit.requests_per_second,
              [&](const TaskSize& size) { return on_writes ? size.output_files : size.files; });
-    if (limit.connections) add_connections(limit);
   }
 
   void add_connections(const workload::Limit& limit) {

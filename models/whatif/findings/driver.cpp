@@ -4,10 +4,10 @@
 #include <array>
 #include <set>
 
-#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/whatif/findings/rules.h"
+#include "models/workload/step_inputs.h"
 
 namespace gluesim::whatif::findings {
 namespace {
@@ -185,8 +185,7 @@ std::vector<Proposal> dynamodb_export(const Subject& subject) {
 }
 
 std::optional<Proposal> shared_limit(const Subject& subject, const StepRun& run) {
-  std::vector<std::uint32_t> limits = run.step->limits;
-  if (run.step->sink) add_each_once(limits, run.step->sink->limits);
+  const std::vector<std::uint32_t> limits = workload::limits_of(*run.step);
   constexpr double telling_share = 1.0 / 3;  // Assumed.
   if (limits.empty() || run.held_back < run.times.total * telling_share) return std::nullopt;
   std::vector<std::string> names;
