@@ -265,13 +265,40 @@ std::vector<std::size_t> likely_reducers_per_task(const Sizes& totals, std::size
   return lumpy || miss(shared) > std::max<std::size_t>(1, totals.size() / 8) ? single : shared;
 }
 
+/// A sort's ranges are even only as far as its keys differ, since equal keys stay together.
+bool has_uneven_ranges(const Step& step, const std::vector<SideEvidence>& sides, const ShuffleRead& read,
+                       const spark::Settings& settings) {
+  if (!sides.front().exchange || !contains((*sides.front().exchange)->text, "rangepartitioning"))
+    return false;
+  Sizes sizes;
+  for (const TaskSample& sample : step.samples) sizes.push_back(sample.read.real());
+  if (sizes.empty() || step.coalesce) return false;
+  const double bytes = sum(sizes);
+  const Sizes even(read.partitions, bytes / read.partitions);
+  const bool merged_where_even_would_not =
+      sizes.size() < even.size() &&
+      spark::coalesced_count(even, spark::coalescing_target(bytes, settings), settings) == even.size();
+  constexpr double past_sampling_error = 2.5;  // Assumed.
+  return merged_where_even_would_not ||
+         *std::max_element(sizes.begin(), sizes.end()) > past_sampling_error * median(sizes);
+}
+
+/// Whole keys' number, from the size of the reducers that hold one.
+double count_keys(Sizes sizes) {
+  const double total = sum(sizes);
+  std::erase(sizes, 0.0);
+  const double least = *std::min_element(sizes.begin(), sizes.end());
+  std::erase_if(sizes, [&](double size) { return size > 1.5 * least; });
+  return std::max(1.0, total / median(sizes));
+}
+
 /// A reducer far above the others holds a hot key, and an even share of the other keys besides.
 void spread_keys(Sizes sizes, ShuffleSide& side) {
   const double total = sum(sizes);
   if (total <= 0 || sizes.size() < 2) return;
   const double usual = median(sizes);
-  const double limit =
-      are_whole_keys(sizes) ? total : usual + std::max(4 * robust_deviation(sizes), 0.25 * usual);
+  if (are_whole_keys(sizes)) side.keys = count_keys(sizes);
+  const double limit = side.keys ? total : usual + std::max(4 * robust_deviation(sizes), 0.25 * usual);
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     if (sizes[i] <= limit) continue;
     side.hot_keys.push_back({(sizes[i] - usual) / total, static_cast<std::uint32_t>(i)});
@@ -293,6 +320,7 @@ ShuffleRead shuffle_rule(const StepEvidence& evidence, const Step& step, std::ve
     read.sides[s].writers = sides[s].writers;
     bytes += sides[s].bytes.real();
   }
+  if (read.balanced && has_uneven_ranges(step, sides, read, evidence.settings)) read.balanced = false;
   if (read.local || read.balanced) return read;
 
   std::vector<Sizes> sizes = sizes_by_side(step, sides);
@@ -316,37 +344,6 @@ ShuffleRead shuffle_rule(const StepEvidence& evidence, const Step& step, std::ve
   for (std::size_t s = 0; s < sides.size(); ++s)
     spread_keys(by_reducer(sizes[s], counts, reducers), read.sides[s]);
   return read;
-}
-
-std::optional<double> combine_keys(const Operator& exchange, const std::vector<double>& task_rows) {
-  const auto partial =
-      exchange.child(0) ? exchange.child(0)->down_to_metric("number of output rows") : std::nullopt;
-  const auto consumer = exchange.consumer();
-  if (!partial || !partial->is_aggregate() || !consumer || !consumer->first.is_aggregate())
-    return std::nullopt;
-  const auto keys = consumer->first->metric("number of output rows");
-  const double rows = sum(task_rows);
-  if (!keys || rows <= 0) return std::nullopt;
-  // How many tasks wrote each key falls from all of them to one as the keys grow in number.
-  const double copies =
-      static_cast<double>(*(*partial)->metric("number of output rows")) / static_cast<double>(*keys);
-  const auto copies_with = [&](double count) {
-    double written = 0;
-    for (const double n : task_rows) written -= std::expm1(-n / count);
-    return written / -std::expm1(-rows / count);
-  };
-  if (copies <= 1.001) {
-    // One task cannot show copies, but it shows how far its rows were reduced.
-    const auto reduced = static_cast<double>(*keys);
-    return task_rows.size() == 1 && reduced < 0.3 * rows ? std::optional(reduced) : std::nullopt;
-  }
-  double low = std::min(static_cast<double>(*keys), rows);
-  double high = 1000 * rows;
-  for (int round = 0; round < 16; ++round) {
-    const double middle = std::sqrt(low * high);
-    (copies_with(middle) > copies ? low : high) = middle;
-  }
-  return low;
 }
 
 }  // namespace gluesim::fit

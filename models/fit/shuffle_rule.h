@@ -18,7 +18,4 @@ struct SideEvidence {
 workload::ShuffleRead shuffle_rule(const StepEvidence& evidence, const workload::Step& step,
                                    std::vector<SideEvidence> sides);
 
-/// The number of keys, in a step's input rows, at which its map-side combine levels off.
-std::optional<double> combine_keys(const Operator& exchange, const std::vector<double>& task_rows);
-
 }  // namespace gluesim::fit

@@ -6,6 +6,7 @@
 
 #include "models/base/text.h"
 #include "models/fit/baseline.h"
+#include "models/fit/combine.h"
 #include "models/fit/control_flow.h"
 #include "models/fit/driver_time.h"
 #include "models/fit/scan_rule.h"
@@ -130,10 +131,13 @@ class StepBuilder {
       for (const SideEvidence& side : sides)
         step.after.insert(step.after.end(), side.writers.begin(), side.writers.end());
       scans_.apply(evidence, step);
+      find_writer(step);
     }
     if (step.read.records == 0 && step.read.bytes == Bytes(0))
       step.read.records = static_cast<double>(step.samples.size());
     find_broadcast_joins(evidence, step);
+    if (step.sink && step.sink->files_per_task == 1 && !step.sink->name.empty())
+      writers_[step.sink->name] = {step.id, step.sink->volume.bytes};
     facts_.push_back({step.shuffle_written.bytes, {}, evidence.settings.broadcast_threshold});
     if (const auto* read = std::get_if<ShuffleRead>(&step.partitioning);
         read != nullptr && read->local && step.role == Role::broadcast) {
@@ -148,6 +152,17 @@ class StepBuilder {
           std::min(step.read.bytes, sources_[static_cast<std::size_t>(scan->source)].total_size());
     }
     return step;
+  }
+
+  /// Of a staging table, which the job wrote earlier and now reads whole.
+  void find_writer(Step& step) const {
+    auto* scan = std::get_if<FileScan>(&step.partitioning);
+    if (scan == nullptr) return;
+    const Source& source = sources_[static_cast<std::size_t>(scan->source)];
+    const auto writer = writers_.find(source.name);
+    constexpr double checksums = 0.05;  // Some file systems count theirs as output.
+    if (writer != writers_.end() && std::abs(source.total_size() / writer->second.second - 1) < checksums)
+      scan->written_by = writer->second.first;
   }
 
   /// Under AQE a stage's parent ids name copies that never ran, so RDD ids come first.
@@ -221,11 +236,12 @@ class StepBuilder {
       }
     }
     if (written == Bytes(0)) return;
-    const std::optional<double> keys = combine_keys(*exchange, task_rows);
+    const Combine combine = combine_of(*exchange, task_rows);
     for (Step& step : steps) {
       step.shuffle_row_bytes =
           Bytes((*exchange)->metric("data size").value_or(0)) * (step.shuffle_written.bytes / written);
-      step.combine_keys = keys;
+      step.combine_keys = combine.keys;
+      step.combine_exponent = combine.exponent;
     }
   }
 
@@ -237,6 +253,11 @@ class StepBuilder {
     if (read != nullptr && read->adaptive && layout.tasks != recorded && read->partitions == recorded &&
         fills_cache(step)) {
       read->adaptive = false;  // Spark keeps a cached plan's partitioning.
+      layout = spark::summarise(planner_.lay_out(step, settings));
+    }
+    auto* scan = std::get_if<FileScan>(&step.partitioning);
+    if (scan != nullptr && scan->written_by && layout.tasks != recorded) {
+      scan->written_by.reset();
       layout = spark::summarise(planner_.lay_out(step, settings));
     }
     // Sizes that are not logged leave the count a little open. The recorded tasks stand on their own cluster.
@@ -262,6 +283,7 @@ class StepBuilder {
   std::unordered_map<int, StepRange> by_rdd_;
   std::unordered_map<int, StepRange> by_stage_;
   std::unordered_map<int, StepId> filled_by_;
+  std::unordered_map<std::string, std::pair<StepId, Bytes>> writers_;  ///< By path, with what each wrote.
 };
 
 /// Job properties repeat the start-up values, so only a value that differs was set by the script.

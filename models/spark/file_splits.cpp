@@ -217,6 +217,16 @@ Parts scan_parts(const Source& source, const workload::FileScan& scan, const Set
   return {};
 }
 
+Source as_written(const Source& source, double scale, std::span<const double> shares) {
+  Source written{.splittable = source.splittable};
+  if (source.row_group_size) written.row_group_size = workload::usual_row_group_size;
+  const double total = source.total_size().real() * scale;
+  for (const double share : shares) {
+    if (share > 0) written.files.push_back({std::max(Bytes(1), Bytes::nearest(total * share)), 1});
+  }
+  return written;
+}
+
 Source scaled(const Source& source, double scale) {
   Source grown = source;
   const auto files = static_cast<double>(source.file_count());

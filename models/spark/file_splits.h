@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "models/spark/part.h"
 #include "models/spark/settings.h"
 #include "models/workload/partitioning.h"
@@ -17,5 +19,8 @@ Parts scan_parts(const workload::Source& source, const workload::FileScan& scan,
 
 /// The same source with `scale` times the data: more files of the same sizes, or a larger single file.
 workload::Source scaled(const workload::Source& source, double scale);
+
+/// The same source with `scale` times the data, in a file for each task that has a share of it.
+workload::Source as_written(const workload::Source& source, double scale, std::span<const double> shares);
 
 }  // namespace gluesim::spark

@@ -133,6 +133,7 @@ Step fuse(Step fused, const Step& join, double share) {
   fused.shuffle_written = join.shuffle_written * share;
   fused.shuffle_row_bytes = join.shuffle_row_bytes * share;
   fused.combine_keys = join.combine_keys;
+  fused.combine_exponent = join.combine_exponent;
   fused.sink = join.sink;
   if (fused.sink) fused.sink->volume = fused.sink->volume * share;
   if (join.coalesce) fused.coalesce = join.coalesce;

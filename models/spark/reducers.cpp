@@ -55,7 +55,8 @@ std::size_t reducer_of(const workload::HotKey& key, std::size_t reducers, std::s
 
 std::vector<double> reducer_sizes(const workload::ShuffleSide& side, double bytes, int reducers,
                                   int recorded_reducers) {
-  std::vector<double> sizes = side.keys && *side.keys < lumpy_below * reducers
+  const bool as_recorded = std::ssize(side.unevenness) == reducers;
+  std::vector<double> sizes = side.keys && *side.keys < lumpy_below * reducers && !as_recorded
                                   ? few_keys(*side.keys / reducers, reducers)
                                   : relative_sizes(side.unevenness, reducers);
   double hot_share = 0;

@@ -41,8 +41,10 @@ std::size_t grown_count(std::size_t count, double growth) {
   return static_cast<std::size_t>(grown);
 }
 
-/// The share of `keys` that appears among `rows`.
-double keys_seen(double rows, double keys) { return -std::expm1(-rows / keys); }
+/// The keys that appear among `rows`, in units of the step's combine_keys.
+double keys_seen(double rows, const Step& step, double keys) {
+  return step.combine_exponent ? std::pow(rows / keys, *step.combine_exponent) : -std::expm1(-rows / keys);
+}
 
 void write_output(const Sink& sink, double growth, const std::vector<double>& shares,
                   std::vector<TaskSize>& sizes) {
@@ -103,6 +105,11 @@ Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const 
   if (const auto* scan = std::get_if<FileScan>(&step.partitioning)) {
     const Source& source = sources_.at(static_cast<std::size_t>(scan->source));
     const double scale = scale_of(scan->source);
+    // A change of join strategy may have replaced the writer.
+    if (const auto writer = scan->written_by ? outputs_.find(*scan->written_by) : outputs_.end();
+        writer != outputs_.end()) {
+      return scan_parts(as_written(source, scale, writer->second.shares), *scan, settings);
+    }
     return scale == 1 ? scan_parts(source, *scan, settings)
                       : scan_parts(scaled(source, scale), *scan, settings);
   }
@@ -186,10 +193,10 @@ void StepPlanner::write_shuffle(const Step& step, double growth, std::vector<Tas
     for (const TaskSample& sample : step.samples) {
       const double share =
           sampled > 0 ? sample.read.real() / sampled : 1 / static_cast<double>(step.samples.size());
-      before += keys_seen(rows * share, keys);
+      before += keys_seen(rows * share, step, keys);
     }
-    for (double& part : shuffle.mappers) part = keys_seen(rows * growth * part, keys) / before;
-    output.key_growth = keys_seen(rows * growth, keys) / keys_seen(rows, keys);
+    for (double& part : shuffle.mappers) part = keys_seen(rows * growth * part, step, keys) / before;
+    output.key_growth = keys_seen(rows * growth, step, keys) / keys_seen(rows, step, keys);
   } else {
     for (double& part : shuffle.mappers) part *= growth;
   }

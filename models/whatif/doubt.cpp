@@ -10,12 +10,12 @@ using workload::Evidence;
 
 // All assumptions. docs/accuracy.md has how often the ranges that they give hold real runs.
 constexpr double between_like_runs = 0.03;
-constexpr double for_each_slot_ratio = 0.06;  // Times |ln ratio|, like the next three.
+constexpr double for_each_slot_ratio = 0.075;  // Times |ln ratio|, like the next three.
 constexpr double for_each_data_ratio = 0.09;
 constexpr double for_each_task_ratio = 0.07;
 constexpr double fetch_wait_exponent = 0.3;
 constexpr double fetch_wait_noise = 0.33;
-constexpr double new_tasks = 0.06;
+constexpr double new_tasks = 0.07;
 constexpr double no_rule = 0.15;
 constexpr double new_join = 0.15;
 constexpr double spill = 0.3;
@@ -38,11 +38,13 @@ double of_evidence(Evidence evidence) {
 
 double distance(double now, double then) { return now > 0 && then > 0 ? std::abs(std::log(now / then)) : 0; }
 
-/// With so few keys that some reducers got none, the longest task is a matter of which keys collide.
+/// With a few keys for each reducer, the longest task is a matter of which keys collide.
 bool has_few_keys(const workload::Step& step) {
   const auto* read = std::get_if<workload::ShuffleRead>(&step.partitioning);
   return read != nullptr && std::any_of(read->sides.begin(), read->sides.end(), [](const auto& side) {
-           return std::count(side.unevenness.begin(), side.unevenness.end(), 0.0F) > 0;
+           const auto far_from_mean = [](float size) { return std::abs(size - 1) > 0.3F; };
+           return 3 * std::count_if(side.unevenness.begin(), side.unevenness.end(), far_from_mean) >
+                  std::ssize(side.unevenness);
          });
 }
 

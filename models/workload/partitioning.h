@@ -25,6 +25,8 @@ struct FileScan {
   std::optional<Bytes> split_size;
   /// The script leaves grouping to Glue, so the number of files decides between groups and fixed splits.
   bool groups_if_many = false;
+  /// The job wrote these files itself, one for each task of this step, so they change with the cluster.
+  std::optional<StepId> written_by;
 };
 
 /// AWS Glue Developer Guide, "Reading input files in larger groups".
@@ -49,7 +51,7 @@ struct ShuffleSide {
   std::vector<HotKey> hot_keys;
   /// Each recorded reducer's size without hot keys, over their mean. None means even.
   std::vector<float> unevenness;
-  std::optional<double> keys;     ///< In place of `unevenness`: how many keys of equal size share the rest.
+  std::optional<double> keys;     ///< How many keys of like size share the rest, where that is known.
   bool skew_can_split = false;    ///< The join's type lets AQE split this side.
   bool can_broadcast = false;     ///< The join's type lets this side be built and broadcast.
   std::optional<Bytes> estimate;  ///< The size that Spark's planner sees before the query runs.

@@ -132,6 +132,7 @@ constexpr void fields(Of<FileScan>, auto&& field) {
   field("splitting", &FileScan::splitting);
   field("split_size", &FileScan::split_size, at_least_one);
   field("groups_if_many", &FileScan::groups_if_many);
+  field("written_by", &FileScan::written_by);
 }
 
 constexpr void fields(Of<HotKey>, auto&& field) {
@@ -248,6 +249,7 @@ constexpr void fields(Of<Step>, auto&& field) {
   field("shuffle_written", &Step::shuffle_written);
   field("shuffle_row_bytes", &Step::shuffle_row_bytes);
   field("combine_keys", &Step::combine_keys, above_zero);
+  field("combine_exponent", &Step::combine_exponent, share);
   field("aggregates", &Step::aggregates);
   field("sink", &Step::sink);
   field("limits", &Step::limits);

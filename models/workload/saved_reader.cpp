@@ -164,6 +164,9 @@ class References {
     if (const auto source = source_of(step)) {
       check_position(static_cast<std::size_t>(*source), workload_.sources.size(), "source", node);
     }
+    if (const auto* scan = std::get_if<FileScan>(&step.partitioning); scan != nullptr && scan->written_by) {
+      check_earlier(*scan->written_by, "written_by", node);
+    }
     if (const auto* cache = std::get_if<CacheRead>(&step.partitioning)) {
       check_earlier(cache->filled_by, "filled_by", node);
     }

@@ -18,6 +18,9 @@ struct FileGroup {
   std::int64_t count = 1;
 };
 
+/// parquet.block.size.
+constexpr Bytes usual_row_group_size = mib(128);
+
 enum class SourceKind : std::uint8_t { files, jdbc, dynamodb, generated };
 
 /// What one scan reads, after partition pruning.

@@ -128,6 +128,8 @@ struct Step {
   /// With a map-side combine, a task of n rows writes keys * (1 - exp(-n / keys)) of them.
   /// shuffle_written then is what `samples.size()` tasks wrote or, with no samples, the rows before it.
   std::optional<double> combine_keys;
+  /// Set where a few keys are common and most are rare. A task's keys then grow as its rows to this power.
+  std::optional<double> combine_exponent;
   /// What it emits is one row a key, so that more data adds rows only while new keys appear.
   bool aggregates = false;
   std::optional<Sink> sink;

@@ -16,6 +16,11 @@ inline recording::Recording lab_run(const std::string& name) {
   return recording::read_event_log("bench/accuracy/logs/" + name + ".zstd");
 }
 
+/// The same, of the jobs in bench/lab.
+inline recording::Recording held_out_run(const std::string& name) {
+  return recording::read_event_log("bench/lab/logs/" + name + ".zstd");
+}
+
 inline workload::Workload fitted(const recording::Recording& run) { return fit::fit({&run, 1}); }
 
 inline std::vector<std::int64_t> task_counts(const whatif::Prediction& prediction) {

@@ -17,8 +17,8 @@ using workload::Config;
 
 double seconds(const whatif::Prediction& prediction) { return to_seconds(prediction.spark_time); }
 
-std::vector<std::string> rules(const std::string& run) {
-  const workload::Workload workload = fit::recover_structure(lab_run(run));
+std::vector<std::string> rules(const recording::Recording& run) {
+  const workload::Workload workload = fit::recover_structure(run);
   std::vector<std::string> all;
   for (const workload::Action& action : workload.actions) {
     for (const workload::Step& step : action.steps) all.push_back(fit::describe_rule(workload, step));
@@ -26,9 +26,25 @@ std::vector<std::string> rules(const std::string& run) {
   return all;
 }
 
+std::vector<std::string> rules(const std::string& run) { return rules(lab_run(run)); }
+
 TEST(Rules, FewKeysLeaveReducersEmptyAndAreNotHot) {
   for (const char* run : {"ranked_by_store/G.2Xx4", "partitioned_write/G.2Xx3"})
-    EXPECT_EQ(rules(run).back(), "spark.sql.shuffle.partitions, coalesced by AQE") << run;
+    EXPECT_EQ(rules(held_out_run(run)).back(), "spark.sql.shuffle.partitions, coalesced by AQE") << run;
+}
+
+TEST(Replanning, AStagingTableHasAFileForEachTaskThatWroteIt) {
+  const auto real = predict(fitted(held_out_run("staged_table/G.1Xx5")));
+  const auto ours = predict(fitted(held_out_run("staged_table/G.1Xx10")), {.workers = 5});
+  const auto scan_tasks = [](const whatif::Prediction& run) { return run.stages.end()[-2].tasks; };
+  EXPECT_EQ(scan_tasks(ours), scan_tasks(real));
+}
+
+TEST(Replanning, FewerTasksCombineMoreOfAFewCommonWords) {
+  const auto real = predict(fitted(held_out_run("exploded_words/G.1Xx5")));
+  const auto ours = predict(fitted(held_out_run("exploded_words/G.1Xx10")), {.workers = 5});
+  EXPECT_NEAR(Seconds(ours.stages.at(2).task_time) / real.stages.at(2).task_time, 1, 0.2);
+  EXPECT_NEAR(ours.stages.back().tasks, real.stages.back().tasks, 3);  // The log had 29.
 }
 
 TEST(Rules, AreTheSameInAnExcerptOfTheRun) {

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::int64_t max_files = 100'000'000;
 constexpr std::int64_t max_partitions = 10'000'000;  // Glue's quota for one table.
-constexpr Bytes usual_file_size = mib(128);          // Also parquet.block.size, the size of a row group.
+constexpr Bytes usual_file_size = mib(128);          // Assumed.
 // spark.sql.sources.parallelPartitionDiscovery.threshold.
 constexpr std::int64_t most_folders_listed_by_driver = 32;
 
@@ -218,7 +218,7 @@ class TableReader {
     source_.files = read_files(object_, source_.splittable);
     if (format.columnar) {
       const auto row_group = object_.find("row_group_size");
-      source_.row_group_size = row_group ? read_size(*row_group) : usual_file_size;
+      source_.row_group_size = row_group ? read_size(*row_group) : usual_row_group_size;
     }
     const Bytes whole = source_.total_size();
     const Rows rows = read_rows(whole.real() * format.expansion);
