@@ -8,6 +8,8 @@ namespace gluesim::sim {
 Allocator::Allocator(const Cluster& cluster, std::size_t stages)
     : rules_(*cluster.allocation),
       slots_(std::max(1U, cluster.executors.front().slots)),
+      tasks_for_ceiling_(
+          static_cast<std::uint64_t>(std::min(1e18, 1 + 1.0 * rules_.max_executors * slots_ / rules_.ratio))),
       on_their_way_(static_cast<std::uint32_t>(cluster.executors.size())),
       target_(std::max(on_their_way_, rules_.min_executors)),
       held_until_(stages) {}
@@ -61,6 +63,7 @@ std::uint32_t Allocator::update(Time now, std::uint64_t pending_tasks, std::uint
     next_raise_ = now + rules_.backlog_timeout;
   }
 
+  settled_at_ceiling_ = pending_tasks > 0 && wanted_ == target_ && target_ == rules_.max_executors;
   if (wanted_ <= target_) {
     if (!initializing_) target_ = wanted_;
     step_ = 1;

@@ -26,6 +26,11 @@ class Allocator {
   void hold(ExecutorIndex executor, StageIndex until);
   void stage_ended(StageIndex stage);
 
+  /// At its ceiling with this much still to do, it has nothing to decide.
+  bool is_saturated(std::uint64_t pending_tasks) const {
+    return settled_at_ceiling_ && live_ == target_ && pending_tasks >= tasks_for_ceiling_;
+  }
+
   /// Follows the load. Returns how many executors to ask for now.
   std::uint32_t update(Time now, std::uint64_t pending_tasks, std::uint64_t running_tasks);
   /// An executor that has idled long enough to be given up, which it then is.
@@ -45,6 +50,8 @@ class Allocator {
 
   Allocation rules_;
   std::uint32_t slots_;
+  std::uint64_t tasks_for_ceiling_;
+  bool settled_at_ceiling_ = false;
   std::uint32_t live_ = 0;
   std::uint32_t on_their_way_;
   std::uint32_t target_;

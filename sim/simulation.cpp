@@ -73,7 +73,7 @@ void Simulation::add_executor(const Executor& executor) {
     launch_tasks();
     if (!awaiting_copy_.empty()) launch_copies();
     if (sharing_.needs_rebalancing()) sharing_.rebalance(now_);
-    if (allocator_) allocate();
+    if (allocator_ && !allocator_->is_saturated(pending_tasks_)) allocate();
   }
   close();
   return std::move(run_);

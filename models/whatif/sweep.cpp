@@ -22,7 +22,8 @@ constexpr double search_slack = 0.12;
 constexpr std::int64_t simulations_per_range = 26;
 /// Lists this short are always simulated whole, and these always get every range.
 constexpr std::size_t short_list = 64, very_short_list = 8;
-constexpr std::size_t least_frontier_ranges = 8;
+/// The second is for a job so large that the effort does not cover one range.
+constexpr std::size_t least_frontier_ranges = 8, least_of_a_huge_job = 3;
 /// The least change of time or cost that is worth a mention.
 constexpr double noticeable = 0.1;
 constexpr Usd rounding{5e-7};
@@ -119,7 +120,8 @@ void draw_useful_ranges(Search& search, const Picks& picks, std::size_t affordab
   std::vector<Point*> wanted = {picks.recommended, picks.cheapest, picks.fastest, picks.same_type,
                                 picks.nearly_as_fast};
   const std::size_t size = picks.frontier.size(),
-                    count = std::min(size, std::max(affordable, least_frontier_ranges));
+                    count = std::min(size, affordable == 0 ? least_of_a_huge_job
+                                                           : std::max(affordable, least_frontier_ranges));
   for (std::size_t i = 0; i < count; ++i) wanted.push_back(picks.frontier[i * size / count]);
   search.draw_ranges(wanted);
 }
@@ -303,7 +305,7 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
   if (options.exhaustive || (!is_open(space) && points.size() <= std::max(simulations, short_list))) {
     search.try_all();
   } else {
-    search.try_grid();
+    search.try_grid(/*coarse=*/affordable_ranges == 0);
     search.fill_frontier(simulations);
   }
   if (std::none_of(points.begin(), points.end(),

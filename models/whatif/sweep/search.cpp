@@ -94,14 +94,14 @@ void Search::try_all() {
   simulate(all, false);
 }
 
-void Search::try_grid() {
+void Search::try_grid(bool coarse) {
   may_skip_ranges_ = true;
   std::vector<Point*> grid;
   for (Point& point : points_) {
     const Series& series = series_[point.series];
     const bool is_today = point.workers == today_.cluster.workers;
     if (point.workers == series.workers.front() || point.workers == series.workers.back() || is_today ||
-        point.workers >= next_on_grid(grid.back()->workers)) {
+        point.workers >= (coarse ? 4 * grid.back()->workers : next_on_grid(grid.back()->workers))) {
       grid.push_back(&point);
     }
   }

@@ -42,8 +42,8 @@ class Search {
   std::vector<Point>& points() { return points_; }
 
   void try_all();
-  /// Counts that are 1.5 to 2 times apart, and today's.
-  void try_grid();
+  /// Counts that are 1.5 to 2 times apart, or 4 times if coarse, and today's.
+  void try_grid(bool coarse = false);
   /// Tries counts that could be on the frontier, up to this many.
   void fill_frontier(std::size_t simulations);
   void draw_ranges(std::vector<Point*> points);
