@@ -46,7 +46,7 @@ Combine combine_of(const Operator& exchange, const std::vector<double>& task_row
   // products, a few are in every task and most in one. Such keys grow as a power of the rows (Heaps' law).
   const auto input = partial->child(0) ? partial->child(0)->down_to_metric(output_rows) : std::nullopt;
   const auto tasks = static_cast<double>(task_rows.size());
-  if (!input || copies >= tasks) return {even_keys};
+  if (!input || 2 * copies > tasks) return {even_keys};  // Most keys are in most tasks.
   const auto aggregated = static_cast<double>(*(*input)->metric(output_rows));
   const double implied = -std::expm1(-rows / even_keys) * even_keys * aggregated / rows;
   constexpr double far_more = 2;  // Assumed.

@@ -5,6 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "models/fit/step_description.h"
+
 namespace gluesim::fit {
 namespace {
 
@@ -115,6 +117,12 @@ void link_pool(std::vector<ActionRun>& actions, std::uint32_t first, std::uint32
   if (last < actions.size()) actions[last].pool_items = tails;
 }
 
+/// Reading a schema is never a thread's last work, so what follows it is that thread's own.
+bool only_opens_a_table(const ActionRun& action) {
+  return action.execution == nullptr && action.stages.size() == 1 &&
+         action.stages.front()->tasks.size() == 1 && is_reader_call(call_site(action));
+}
+
 /// An action follows the one whose end released it. With nothing else running it is a join of threads,
 /// and follows all that had ended. When nothing released it, it was forked beside the action before it.
 void link(std::vector<ActionRun>& actions) {
@@ -127,7 +135,14 @@ void link(std::vector<ActionRun>& actions) {
          running.erase(running.begin())) {
       unfollowed.push_back(running.begin()->second);
     }
-    if (running.empty()) {
+    // Another thread may end between the reading of a schema and the query that it was read for.
+    if (const std::size_t count = unfollowed.size();
+        count > 1 && unfollowed[count - 2] == a - 1 && only_opens_a_table(actions[a - 1])) {
+      std::swap(unfollowed[count - 2], unfollowed.back());
+    }
+    const bool goes_on = unfollowed.size() > 1 && only_opens_a_table(actions[unfollowed.back()]);
+    const bool is_join = running.empty() && !goes_on;
+    if (is_join) {
       action.after = std::exchange(unfollowed, {});
     } else if (!unfollowed.empty()) {
       action.after = {unfollowed.back()};
@@ -135,7 +150,7 @@ void link(std::vector<ActionRun>& actions) {
     } else if (!actions[a - 1].after.empty()) {
       action.after = {actions[a - 1].after.back()};
     }
-    if (running.empty()) joins.push_back(a);
+    if (is_join) joins.push_back(a);
     running.emplace(action.end, a);
   }
   joins.push_back(static_cast<std::uint32_t>(actions.size()));

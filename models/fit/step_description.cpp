@@ -46,11 +46,9 @@ Role role_of(const StepEvidence& evidence, const recording::Job* job, const Step
     const auto prunes = [](const Rdd& rdd) { return rdd.name == "PartitionPruningRDD"; };
     return std::any_of(stage.rdds.begin(), stage.rdds.end(), prunes) ? Role::resampling : Role::sampling;
   }
-  const std::string_view call = std::string_view(stage.name).substr(0, stage.name.find(' '));
-  const bool reader_call =
-      call == "json" || call == "csv" || call == "parquet" || call == "orc" || call == "load";
   const bool in_query = job != nullptr && job->execution;
-  return reader_call && !in_query && evidence.branch.shuffled.empty() ? Role::schema_inference : Role::work;
+  return is_reader_call(stage.name) && !in_query && evidence.branch.shuffled.empty() ? Role::schema_inference
+                                                                                     : Role::work;
 }
 
 std::optional<Sink> sink_of(const StepEvidence& evidence, const std::vector<Operator>& nodes) {
@@ -98,6 +96,11 @@ std::optional<int> coalesce_of(const StepEvidence& evidence, const std::vector<O
 }
 
 }  // namespace
+
+bool is_reader_call(std::string_view call_site) {
+  const std::string_view call = call_site.substr(0, call_site.find(' '));
+  return call == "json" || call == "csv" || call == "parquet" || call == "orc" || call == "load";
+}
 
 std::optional<Operator> write_command(const std::vector<Operator>& operators) {
   if (operators.empty()) return std::nullopt;

@@ -13,4 +13,7 @@ workload::Step describe_step(const StepEvidence& evidence, const recording::Job*
 /// The write command above the stage's operators.
 std::optional<Operator> write_command(const std::vector<Operator>& operators);
 
+/// Whether it names a method that a DataFrameReader has.
+bool is_reader_call(std::string_view call_site);
+
 }  // namespace gluesim::fit

@@ -33,6 +33,11 @@ TEST(Rules, FewKeysLeaveReducersEmptyAndAreNotHot) {
     EXPECT_EQ(rules(held_out_run(run)).back(), "spark.sql.shuffle.partitions, coalesced by AQE") << run;
 }
 
+TEST(Replanning, AThreadThatEndsWhileAnotherReadsASchemaIsNoJoin) {
+  const auto ours = predict(fitted(lab_run("threaded_tables/G.2Xx4")), {.worker_type = "G.4X", .workers = 5});
+  EXPECT_NEAR(seconds(ours) / to_seconds(lab_run("threaded_tables/G.4Xx5").end), 1, 0.1);
+}
+
 TEST(Replanning, AStagingTableHasAFileForEachTaskThatWroteIt) {
   const auto real = predict(fitted(held_out_run("staged_table/G.1Xx5")));
   const auto ours = predict(fitted(held_out_run("staged_table/G.1Xx10")), {.workers = 5});
