@@ -12,9 +12,8 @@ namespace {
 
 using workload::FileGroup;
 using workload::Source;
+using workload::usual_row_group_size;
 using Files = std::vector<FileGroup>;
-
-constexpr Bytes parquet_row_group = mib(128);  // parquet.block.size.
 
 /// Sizes spread evenly to `spread` times the mean on either side of it.
 Files spread_files(Bytes total, std::int64_t count, double spread) {
@@ -190,10 +189,10 @@ class Search {
     const Bytes mean_file = scan_.total / count;
     // A file's last row group is part full, by half on average and not at all when files are alike.
     const auto size_of = [&](double unfilled) {
-      return std::min(parquet_row_group, scan_.total * (1 / (groups - unfilled * files)));
+      return std::min(usual_row_group_size, scan_.total * (1 / (groups - unfilled * files)));
     };
-    row_groups_ = {parquet_row_group};
-    if (groups > 1.5 * files) row_groups_ = {size_of(0.25), size_of(0), size_of(0.5), parquet_row_group};
+    row_groups_ = {usual_row_group_size};
+    if (groups > 1.5 * files) row_groups_ = {size_of(0.25), size_of(0), size_of(0.5), usual_row_group_size};
     for (const int in_a_file : {2, 3, 4, 6, 10})
       row_groups_.emplace_back(std::max(Bytes(1), mean_file / in_a_file));
   }
