@@ -3,6 +3,12 @@ function(gluesim_warnings target)
                                            $<$<BOOL:${GLUESIM_WERROR}>:-Werror>)
 endfunction()
 
+# Lets a static library be linked into a shared one, such as a Python module, and still inline its own functions.
+function(gluesim_relocatable target)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition)
+endfunction()
+
 # The static library gluesim_NAME, from every source file in and below the current folder.
 function(gluesim_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
@@ -14,6 +20,7 @@ function(gluesim_library name)
   target_include_directories(gluesim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_features(gluesim_${name} PUBLIC cxx_std_20)
   gluesim_warnings(gluesim_${name})
+  gluesim_relocatable(gluesim_${name})
   set_target_properties(gluesim_${name} PROPERTIES EXPORT_NAME ${name})
   set_property(GLOBAL APPEND PROPERTY gluesim_libraries gluesim_${name})
 endfunction()

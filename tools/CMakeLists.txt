@@ -21,6 +21,7 @@ target_link_libraries(gluesim_cli PUBLIC gluesim_answers PRIVATE Boost::program_
 target_compile_options(gluesim_cli PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(help.cpp PROPERTIES COMPILE_DEFINITIONS GLUESIM_VERSION="${PROJECT_VERSION}")
 gluesim_warnings(gluesim_cli)
+gluesim_relocatable(gluesim_cli)
 
 file(GLOB parts CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(part ${parts})
