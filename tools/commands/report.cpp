@@ -9,7 +9,7 @@ Status run(const Arguments& arguments) {
   const std::string path = arguments.required("output");
   const glue::Catalogue catalogue = read_catalogue(arguments);
   const answers::SweepRequest request = read_sweep_request(arguments);
-  const answers::Report report = answers::report(load_inputs(arguments, catalogue), request, catalogue);
+  const answers::Report report = answers::report(load_subject(arguments, catalogue), request, catalogue);
   save({report_page(report), report.notes}, path);
   if (path != "-") note("Wrote " + path + ", a page for a browser.");
   return Status::done;
@@ -29,8 +29,7 @@ Command report_command() {
           .options = std::vector<Option>{{.name = "output",
                                           .value = "FILE",
                                           .help = "The page to write, or - for standard output.",
-                                          .letter = 'o'}} +
-                     sweep_options(),
+                                          .letter = 'o'}} + sweep_options() + std::vector<Option>{sample_option()},
           .examples = {{"gluesim report run.log -o report.html", "A page to send on"},
                        {"gluesim report run.log --deadline 30m -o report.html", "The same, for a deadline"}},
           .run = run};

@@ -150,7 +150,10 @@ JsonValue page_data(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
 
 }  // namespace
 
-Report report(const whatif::LoadedJob& job, const SweepRequest& request, const glue::Catalogue& catalogue) {
+Report report(const Subject& subject, const SweepRequest& request, const glue::Catalogue& catalogue) {
+  if (!std::holds_alternative<whatif::LoadedJob>(subject.evidence))
+    throw InputError(subject.inputs.front() + ": a report needs one job's event log or scenario");
+  const auto& job = std::get<whatif::LoadedJob>(subject.evidence);
   const whatif::Sweep sweep =
       whatif::sweep(job.workload, request.space, request.goal, request.options, catalogue);
   const auto described = [&](const Prediction& run) { return summary(run, label(run, sweep.today)); };

@@ -11,6 +11,6 @@ struct Report {
   Notes notes;
 };
 
-Report report(const whatif::LoadedJob& job, const SweepRequest& request, const glue::Catalogue& catalogue);
+Report report(const Subject& subject, const SweepRequest& request, const glue::Catalogue& catalogue);
 
 }  // namespace gluesim::answers
