@@ -1,4 +1,4 @@
-#include "fuzz/sound_recording.h"
+#include "fuzz/support/sound_recording.h"
 #include "models/inputs/event_log/event_log.h"
 
 void gluesim::fuzz::try_input(std::string_view input) {

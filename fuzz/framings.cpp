@@ -1,4 +1,4 @@
-#include "fuzz/target.h"
+#include "fuzz/support/target.h"
 #include "models/inputs/event_log/event_log.h"
 #include "models/platform/codecs.h"
 

@@ -3,7 +3,7 @@
 #include <span>
 #include <utility>
 
-#include "fuzz/target.h"
+#include "fuzz/support/target.h"
 #include "models/fit/fit.h"
 
 namespace gluesim::fuzz {
