@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "models/inputs/scenario/saved_format.h"
-#include "models/inputs/scenario/written/script.h"
+#include "models/inputs/scenario/written/compile.h"
 
 namespace gluesim::inputs {
 

@@ -4,17 +4,16 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 #include <variant>
 
 #include "models/base/error.h"
 #include "models/base/lists.h"
 #include "models/base/quantities.h"
-#include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/fit/run_groups.h"
 #include "models/whatif/heavy_runs.h"
 #include "models/whatif/records/recommend.h"
+#include "models/whatif/records/run_evidence.h"
 #include "models/whatif/records/scaling_bounds.h"
 #include "models/whatif/sweep/space.h"
 
@@ -23,62 +22,21 @@ namespace {
 
 using workload::Config;
 
-/// Assumed: inputs this close count as the same.
-constexpr double input_tolerance = 0.1;
 /// Assumed: a heap or a disk that is fuller than this may run out.
 constexpr double safe_share = 0.9;
-/// Older runs say little of today's job.
-constexpr std::size_t recent_runs = 20;
-
-/// A job may have only a few runs, so a share between two of them takes from both.
-double interpolated_quantile(std::vector<double> values, double share) {
-  std::sort(values.begin(), values.end());
-  const double place = share * static_cast<double>(values.size() - 1);
-  return std::lerp(values[static_cast<std::size_t>(place)],
-                   values[static_cast<std::size_t>(std::ceil(place))], place - std::floor(place));
-}
 
 using Runs = fit::PastRuns;
 
-template <class Measure>
-double quantile_of(const Runs& runs, double share, Measure measure) {
-  std::vector<double> values;
-  for (const fit::PastRun* run : runs) values.push_back(measure(*run));
-  return interpolated_quantile(std::move(values), share);
-}
-
-double billed_seconds(const fit::PastRun& run) { return to_seconds(run.execution_time); }
-
 class Estimator {
  public:
-  /// Of `shared`, only what leaves the run itself alone counts: its price and the assumptions.
   Estimator(const fit::JobHistory& history, const Config& shared, const glue::Catalogue& catalogue)
-      : history_(history), catalogue_(catalogue) {
-    if (history.not_modelled) {
-      throw InputError(fmt::format("{} is {}, which gluesim does not model; `gluesim inspect` gives its cost",
-                                   in_quotes(history.name), *history.not_modelled));
-    }
-    for (const fit::PastRun& run : history.runs) {
-      if (!run.succeeded() || run.execution_time <= Duration() || !run.workers()) continue;
-      if (newest_ == nullptr) newest_ = &run;
-      if (run.tariff != newest_->tariff && !differs_in_count_alone(*run.workers(), *newest_->workers()))
-        continue;
-      if (Runs& runs = by_workers_[run.workers()->workers]; runs.size() < recent_runs) runs.push_back(&run);
-    }
-    if (newest_ == nullptr) {
-      throw InputError(fmt::format(
-          "the records hold no run of {} that succeeded; add `aws glue get-job-runs`, or a run's event log",
-          in_quotes(history.name)));
-    }
-    baseline_ = {.config = newest_->tariff->config, .unlogged_start = Duration()};
-    today_ = glue::resolve_cluster(
-        catalogue, baseline_,
-        {.region = shared.region, .price_per_dpu_hour = shared.price_per_dpu_hour, .assume = shared.assume});
-    todays_estimate_ = from_runs(today_, todays_runs());
-    find_measured_runs();
-    find_comparable_sizes();
-    heavy_ = find_heavy_runs(fit::summarise_groups(history, measured_), today_,
-                             [&](const workload::RunGroup& group) { return expected(group); });
+      : history_(history),
+        catalogue_(catalogue),
+        evidence_(history, shared, catalogue),
+        today_(evidence_.today),
+        todays_estimate_(from_runs(today_, evidence_.todays_runs())) {
+    heavy_ = find_heavy_runs(fit::summarise_groups(history, evidence_.measured), today_,
+                             [&](const workload::RunGroup& group) { return evidence_.expected(group); });
   }
 
   const HeavyRuns& heavy() const { return heavy_; }
@@ -87,26 +45,27 @@ class Estimator {
 
   /// The counts that the records may have a figure for.
   std::pair<int, int> reach() const {
-    if (sizes_.size() >= 2) return {2, 2 * by_workers_.rbegin()->first - 1};
-    return {measured_.empty() ? today_.workers : 2, today_.workers};
+    if (evidence_.sizes.size() >= 2) return {2, 2 * evidence_.by_workers.rbegin()->first - 1};
+    return {evidence_.measured.empty() ? today_.workers : 2, today_.workers};
   }
 
   /// An estimate, or why there is none. Throws InputError for what Glue refuses.
   std::variant<Estimate, std::string> at(const Config& config) const {
-    const glue::Cluster cluster = glue::resolve_cluster(catalogue_, baseline_, config);
+    const glue::Cluster cluster = glue::resolve_cluster(catalogue_, evidence_.baseline, config);
     const double data_scale = config.data_scale.value_or(1);
     // Metrics have the bytes of all sources together.
-    const bool tells_of_data = input_curve_ && read_ && config.grow.empty() && config.source_sizes.empty();
+    const bool tells_of_data =
+        evidence_.input_curve && evidence_.read && config.grow.empty() && config.source_sizes.empty();
     if (!differs_in_count_alone(cluster, today_) || (config.changes_data() && !tells_of_data) ||
         glue::assumed(cluster, "engine_speed") != 1) {
       return "run records can tell only of another number of workers; for another type, class, version, "
              "setting or amount of data, give an event log";
     }
-    if (data_scale != 1 && !input_curve_->reaches(*read_ * data_scale))
+    if (data_scale != 1 && !evidence_.input_curve->reaches(*evidence_.read * data_scale))
       return "the runs tell only of inputs from half the smallest that ran to twice the largest";
     std::optional<Estimate> found = by_size(cluster);
     if (!found) return why_no_figure();
-    if (data_scale != 1) found = on_other_input(*found, *read_ * data_scale);
+    if (data_scale != 1) found = on_other_input(*found, *evidence_.read * data_scale);
     if (found->ruled_out) return *found;
     const Duration limit = glue::stopped_after(cluster);
     // The job lives with today's margin, however thin we think it.
@@ -122,7 +81,7 @@ class Estimator {
   }
 
   std::optional<std::string> trial() const {
-    if (sizes_.size() >= 2 || !measured_.empty()) return std::nullopt;
+    if (evidence_.sizes.size() >= 2 || !evidence_.measured.empty()) return std::nullopt;
     const int workers = today_.workers > 3 ? today_.workers / 2 + 1 : std::max(3, 2 * today_.workers - 1);
     return fmt::format(
         "Run it once on {} x {}, on the same input, with --enable-spark-ui true, --spark-event-logs-path "
@@ -133,25 +92,26 @@ class Estimator {
   Advice start_advice() const {
     Advice advice{.today = today(), .runs_per_month = fit::good_runs_per_month(history_), .trial = trial()};
     advice.notes.add(history_.notes).add(today_.notes.of(NoteLevel::assumption));
-    advice.notes.add(Code::today_from_records, count_of(std::ssize(todays_runs()), "run"),
+    advice.notes.add(Code::today_from_records, count_of(std::ssize(evidence_.todays_runs()), "run"),
                      glue::describe(today_));
-    if (sizes_.size() >= 2) {
-      advice.notes.add(Code::curve_from_records, sizes_.size(),
-                       input_curve_   ? "have metrics of the bytes that they read"
-                       : same_input() ? "you say read the same input"
-                                      : "read the same bytes, within 10%");
+    if (evidence_.sizes.size() >= 2) {
+      advice.notes.add(Code::curve_from_records, evidence_.sizes.size(),
+                       evidence_.input_curve    ? "have metrics of the bytes that they read"
+                       : evidence_.same_input() ? "you say read the same input"
+                                                : "read the same bytes, within 10%");
     }
-    if (input_curve_)
-      advice.notes.add(Code::input_from_records, input_curve_->power, input_curve_->least,
-                       input_curve_->most);
-    for (const fit::PastRun* run : measured_) {
+    if (evidence_.input_curve)
+      advice.notes.add(Code::input_from_records, evidence_.input_curve->power, evidence_.input_curve->least,
+                       evidence_.input_curve->most);
+    for (const fit::PastRun* run : evidence_.measured) {
       advice.notes.add(Code::bounds_from_metrics, run->id,
                        std::ceil(busiest(*run, today_.hardware.executors)),
                        count_of(today_.hardware.executors, "executor"));
       if (!run->usage.peak_heap) advice.notes.add(Code::heap_not_measured);
     }
-    if (coarse_ != nullptr)
-      advice.notes.add(Code::metrics_too_coarse, coarse_->id, too_coarse(*coarse_).value_or(Duration()));
+    if (evidence_.coarse != nullptr)
+      advice.notes.add(Code::metrics_too_coarse, evidence_.coarse->id,
+                       too_coarse(*evidence_.coarse).value_or(Duration()));
     advice.notes.add(today_.notes);
     if (!history_.runs.front().succeeded())
       advice.notes.add(Code::newest_run_failed, history_.runs.front().state);
@@ -162,132 +122,58 @@ class Estimator {
   }
 
   std::string why_no_figure() const {
-    if (sizes_.size() >= 2)
+    if (evidence_.sizes.size() >= 2)
       return "the curve reaches only from a third of the smallest size that ran to twice the largest";
-    if (!measured_.empty())
+    if (!evidence_.measured.empty())
       return "metrics bound a cluster down to 40% of the executors that were busy, but not a larger one";
     if (today_.auto_scaling)
       return "under Auto Scaling, only an event log shows what another ceiling would do";
-    if (coarse_ != nullptr) return "the metrics' period is too coarse to bound another size";
-    if (by_workers_.size() < 2) return "all good runs were on one size, and have no metrics of their load";
-    if (read_differs_) return "the runs at other sizes read another amount of data";
+    if (evidence_.coarse != nullptr) return "the metrics' period is too coarse to bound another size";
+    if (evidence_.by_workers.size() < 2)
+      return "all good runs were on one size, and have no metrics of their load";
+    if (evidence_.read_differs) return "the runs at other sizes read another amount of data";
     return "the records do not show whether the runs at other sizes read the same input; add their metrics "
            "or, if you know that they did, give predict or sweep ‹assume=same_input=1›";
   }
 
  private:
-  const Runs& todays_runs() const { return by_workers_.at(today_.workers); }
-  bool same_input() const { return glue::assumed(today_, "same_input") > 0; }
-
-  void find_measured_runs() {
-    if (today_.auto_scaling) return;
-    const bool any = std::any_of(history_.runs.begin(), history_.runs.end(), shows_load);
-    for (const Runs& group : any ? fit::group_runs(history_) : std::vector<Runs>()) {
-      if (!glue::is_same(*group.front()->workers(), *newest_->workers())) continue;
-      const auto run =
-          std::find_if(group.begin(), group.end(), [](const fit::PastRun* one) { return shows_load(*one); });
-      if (run != group.end()) measured_.push_back(*run);
-    }
-    std::sort(measured_.begin(), measured_.end());
-    for (const fit::PastRun* run : todays_runs()) {
-      if (measured_.empty() && coarse_ == nullptr && too_coarse(*run)) coarse_ = run;
-    }
-  }
-
-  /// With no model, a run is expected to take as long as the others on its cluster.
-  std::optional<Expected> expected(const workload::RunGroup& group) const {
-    const auto runs = by_workers_.find(group.workers);
-    if (group.worker_type != today_.worker_type || runs == by_workers_.end()) return std::nullopt;
-    double seconds = quantile_of(runs->second, 0.5, billed_seconds);
-    // Metrics speak for runs like their own, which may be lighter than most.
-    if (group.workers == today_.workers && !measured_.empty())
-      seconds = std::min(seconds, quantile_of(measured_, 1, billed_seconds));
-    return Expected{from_seconds(seconds), from_seconds(seconds)};
-  }
-
-  /// Finds each size's usual time on one input: that of today's runs.
-  void find_comparable_sizes() {
-    if (today_.auto_scaling) return;
-    std::vector<Bytes> reads;
-    for (const fit::PastRun* run : todays_runs()) {
-      if (run->usage.read > Bytes()) reads.push_back(*run->usage.read);
-    }
-    if (!reads.empty()) {
-      read_ = median(reads);
-      // Another table is other work, whatever its size.
-      std::map<std::pair<int, std::size_t>, Runs> alike;
-      for (const auto& [workers, runs] : by_workers_) {
-        for (const fit::PastRun* run : runs) alike[{workers, run->kind}].push_back(run);
-      }
-      std::vector<Runs> groups;
-      groups.reserve(alike.size());
-      for (auto& entry : alike) groups.push_back(std::move(entry.second));
-      input_curve_ = fit_input_curve(groups);
-    }
-    for (const auto& [workers, runs] : by_workers_) {
-      std::vector<double> times;
-      double doubt = 1;
-      for (const fit::PastRun* run : runs) {
-        const auto ratio = to_todays_input(*run);
-        read_differs_ = read_differs_ || (!ratio && read_ && run->usage.read && workers != today_.workers);
-        if (!ratio) continue;
-        times.push_back(billed_seconds(*run) * ratio->likely);
-        doubt =
-            times.size() == 1 ? ratio->high / ratio->likely : std::min(doubt, ratio->high / ratio->likely);
-      }
-      if (times.empty()) continue;
-      input_doubt_ = std::max(input_doubt_, doubt);
-      sizes_.push_back({runs.front()->workers()->hardware.executors, interpolated_quantile(times, 0.5)});
-      comparable_[workers] = sizes_.back().seconds;
-    }
-  }
-
-  /// What the run's time would be multiplied by on today's input. Nothing where that is not known.
-  std::optional<Bounds> to_todays_input(const fit::PastRun& run) const {
-    const Bounds same{1, 1, 1};
-    if (!read_ || run.usage.read <= Bytes()) return same_input() ? std::optional(same) : std::nullopt;
-    const Bytes read = run.usage.read.value_or(Bytes());
-    if (std::abs(read / *read_ - 1) <= input_tolerance) return same;
-    // A smaller cluster that held far less data says nothing of whether today's fits in it.
-    const bool says_nothing = run.workers()->workers < today_.workers && read * 2 < *read_;
-    return input_curve_ && !says_nothing ? std::optional(input_curve_->ratio(read, *read_)) : std::nullopt;
-  }
-
   Estimate on_other_input(const Estimate& now, Bytes read) const {
-    const Bounds ratio = input_curve_->ratio(*read_, read);
+    const Bounds ratio = evidence_.input_curve->ratio(*evidence_.read, read);
     const double likely = to_seconds(now.bill.execution_time), high = to_seconds(now.judged_time);
     Estimate scaled = from_bounds(
         now.cluster, Basis::curve,
         {likely * std::min(1.0, likely / high) * ratio.low, likely * ratio.likely, high * ratio.high}, 1);
     scaled.ruled_out = now.ruled_out;
-    if (!scaled.ruled_out && read > *read_ &&
-        (read > input_curve_->most || now.cluster.workers < today_.workers))
+    if (!scaled.ruled_out && read > *evidence_.read &&
+        (read > evidence_.input_curve->most || now.cluster.workers < today_.workers))
       scaled.ruled_out = "no run shows that so much data fits";
     return scaled;
   }
 
   std::optional<Estimate> by_size(const glue::Cluster& cluster) const {
     const int executors = cluster.hardware.executors, had = today_.hardware.executors;
-    if (cluster.workers == today_.workers) return from_runs(cluster, todays_runs());
-    const auto curve = sizes_.size() >= 2 ? curve_bounds(sizes_, executors) : std::nullopt;
+    if (cluster.workers == today_.workers) return from_runs(cluster, evidence_.todays_runs());
+    const auto curve = evidence_.sizes.size() >= 2 ? curve_bounds(evidence_.sizes, executors) : std::nullopt;
     // Other sizes are compared on one input, and then scaled to today's typical run.
-    const double typical = quantile_of(todays_runs(), 0.5, billed_seconds);
+    const double typical = quantile_of(evidence_.todays_runs(), 0.5, billed_seconds);
     if (curve) {
-      const double scale = typical / comparable_.at(today_.workers);
-      const Bounds bounds{curve->low / input_doubt_, curve->likely, curve->high * input_doubt_};
-      if (comparable_.contains(cluster.workers)) return from_bounds(cluster, Basis::runs, bounds, scale);
-      if (executors > sizes_.front().executors || measured_.empty()) {
+      const double scale = typical / evidence_.comparable.at(today_.workers);
+      const Bounds bounds{curve->low / evidence_.input_doubt, curve->likely,
+                          curve->high * evidence_.input_doubt};
+      if (evidence_.comparable.contains(cluster.workers))
+        return from_bounds(cluster, Basis::runs, bounds, scale);
+      if (executors > evidence_.sizes.front().executors || evidence_.measured.empty()) {
         Estimate fitted = from_bounds(cluster, Basis::curve, bounds, scale);
-        if (executors < sizes_.front().executors)
+        if (executors < evidence_.sizes.front().executors)
           fitted.ruled_out = "no run shows that it fits in so few workers";
         return fitted;
       }
     }
-    if (measured_.empty() || executors > had) return std::nullopt;
+    if (evidence_.measured.empty() || executors > had) return std::nullopt;
     // The newest run gives the figures, and the one that suffers most gives the upper bound.
     std::optional<Bounds> slowdown;
     std::optional<std::string> ruled_out;
-    for (const fit::PastRun* run : measured_) {
+    for (const fit::PastRun* run : evidence_.measured) {
       const auto bounds = shrink_bounds(*run, had, executors);
       if (!bounds) return std::nullopt;
       const double took = billed_seconds(*run);
@@ -321,7 +207,7 @@ class Estimator {
 
   Estimate from_bounds(const glue::Cluster& cluster, Basis basis, Bounds bounds, double scale) const {
     // The job's own runs show what its input does from night to night. Few runs cannot show Glue's noise.
-    const Runs& runs = todays_runs();
+    const Runs& runs = evidence_.todays_runs();
     const double typical = quantile_of(runs, 0.5, billed_seconds);
     const auto at = [&](double seconds, double sign, double share) {
       seconds *= scale;
@@ -348,7 +234,7 @@ class Estimator {
   glue::Bill bill_for(const glue::Cluster& cluster, double seconds, double wait_quantile) const {
     // Flex and Auto Scaling runs hold only some of their workers, and are taken to hold today's share.
     const double minimum = to_seconds(cluster.minimum_billed);
-    const double held = quantile_of(todays_runs(), 0.5, [&](const fit::PastRun& run) {
+    const double held = quantile_of(evidence_.todays_runs(), 0.5, [&](const fit::PastRun& run) {
       return run.dpu_seconds /
              (today_.workers * today_.dpu_per_worker * std::max(billed_seconds(run), minimum));
     });
@@ -357,29 +243,20 @@ class Estimator {
     glue::Bill bill = glue::bill(cluster, time, all_executors, Duration());
     bill.dpu_seconds *= held;
     bill.cost = bill.cost * held;
-    bill.wall_time = bill.execution_time +
-                     from_seconds(quantile_of(todays_runs(), wait_quantile, [](const fit::PastRun& run) {
-                       return to_seconds(run.wall_time - run.execution_time);
-                     }));
+    bill.wall_time =
+        bill.execution_time +
+        from_seconds(quantile_of(evidence_.todays_runs(), wait_quantile, [](const fit::PastRun& run) {
+          return to_seconds(run.wall_time - run.execution_time);
+        }));
     return bill;
   }
 
   const fit::JobHistory& history_;
   const glue::Catalogue& catalogue_;
-  const fit::PastRun* newest_ = nullptr;
-  Runs measured_;  ///< Of each kind of run on today's cluster, the newest whose metrics show its load.
-  const fit::PastRun* coarse_ = nullptr;  ///< Where there is none, one whose metrics are too coarse.
-  HeavyRuns heavy_;
-  workload::Baseline baseline_;
-  glue::Cluster today_;
+  const RunEvidence evidence_;
+  const glue::Cluster& today_;
   Estimate todays_estimate_;
-  std::map<int, Runs> by_workers_;
-  std::optional<Bytes> read_;  ///< Today's usual input.
-  std::optional<InputCurve> input_curve_;
-  double input_doubt_ = 1;            ///< From bringing the sizes' runs to that input.
-  std::map<int, double> comparable_;  ///< Seconds on that input, by workers.
-  std::vector<SizedTime> sizes_;      ///< Beside comparable_.
-  bool read_differs_ = false;
+  HeavyRuns heavy_;
 };
 
 std::vector<Config> configurations(const SweepSpace& space, const Estimator& estimator) {

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "models/inputs/scenario/scenario_file.h"
+#include "models/inputs/scenario/written/draft.h"
 
 namespace gluesim::inputs::written {
 
-/// Reads the keys of a written scenario, and rejects any other that was not asked for before.
-workload::Scenario compile(JsonObject& document);
+/// Declares the document's sources, and runs through its steps or stages as the driver would. Says whether
+/// any task's time came from the rates.
+bool run_script(JsonObject& document, Draft& draft);
 
 }  // namespace gluesim::inputs::written
