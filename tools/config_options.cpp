@@ -35,12 +35,6 @@ double parse_scale(std::string_view text) {
   return scale;
 }
 
-double parse_slowdown(std::string_view text) {
-  const double share = inputs::parse_drift(text);
-  if (share > 100) throw InputError(in_quotes(text) + " is out of range; use 0% to 10000%");
-  return share;
-}
-
 std::uint64_t parse_seed(std::string_view text) {
   std::uint64_t seed = 0;
   const std::from_chars_result read = std::from_chars(text.begin(), text.end(), seed);
@@ -317,7 +311,7 @@ Option max_slowdown_option() {
 whatif::Goal read_goal(const Arguments& arguments) {
   return {.deadline = arguments.parsed("deadline", parse_duration),
           .budget = arguments.parsed("budget", parse_usd),
-          .max_slowdown = arguments.parsed("max-slowdown", parse_slowdown)};
+          .max_slowdown = arguments.parsed("max-slowdown", inputs::parse_slowdown)};
 }
 
 std::vector<Option> sweep_options() {

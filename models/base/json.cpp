@@ -59,6 +59,12 @@ class Builder : public Json::json_sax_t {
     const std::size_t dash = cause.find(" - ");
     cause.remove_prefix(dash != std::string_view::npos ? dash + 3 : cause.find("] ") + 2);
     if (contains(cause, "ill-formed UTF-8")) fail("not UTF-8 text; save it as UTF-8");
+    if (read.back() == '\0') fail("a zero byte, as in UTF-16 or UTF-32; save it as UTF-8");
+    if (read.back() == '`') fail("not valid JSON: remove Markdown's ``` lines");
+    if (read.back() == '\'')
+      fail("not valid JSON: single quotes, as Python prints them; write it with json.dump");
+    if (read.find_first_of("{[/") != 0 && !read.starts_with("\xEF\xBB\xBF"))
+      fail("not valid JSON, which starts with {; a spreadsheet, CSV, YAML or a packed file will not do here");
     if (static_cast<unsigned char>(read.back()) >= 0x80) {
       fail("not valid JSON: a special character, such as a no-break space or a curly quote; retype it");
     }

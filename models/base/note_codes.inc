@@ -163,6 +163,8 @@ NOTE(died_with_unknown_limit, warning, "{} How much of it that cluster had is un
      "out.")
 NOTE(died_of_shortage, warning, "{} It needed more than {}. {} {}")
 NOTE(metrics_of_no_run, warning, "the metrics are of none of these runs, by id or by time, and are left out")
+NOTE(run_dated_ahead, warning, "run {} is dated {} after the other runs, so it is counted as of {}; check its "
+     "date")
 NOTE(repeated_run, warning, "{} is of the same run as {}, which counts once")
 NOTE(driver_log_left_out, warning, "{} is left out, since an event log tells more than a driver log")
 NOTE(record_says_failed, warning, "its record says that the run ended as {}{}{}")
@@ -248,7 +250,6 @@ NOTE(unused_rates, warning, "every task's time is given, so no rate is used.")
 NOTE(saved_assumption, assumption, "{}")
 NOTE(saved_warning, warning, "{}")
 NOTE(plan_is_partial, warning, "The plan is targeted or defers changes, so it may leave Glue jobs out.")
-NOTE(resource_not_read, warning, "{} is not checked: gluesim reads only aws_glue_job resources.")
 NOTE(nested_stack, warning, "Jobs in the nested stack {} are not seen; check its template too.")
 NOTE(template_defaults, warning, "The template's defaults are taken for {}; ‹parameter=NAME=VALUE› sets "
      "another value.")
@@ -289,7 +290,8 @@ NOTE(input_from_records, assumption, "Time follows the bytes read to the power o
 NOTE(runs_not_priced, warning, "{} cannot be priced, and the bill lacks that: {}")
 NOTE(bounds_from_metrics, assumption, "The bounds rest on the metrics of run {}, which kept at most {:.0f} "
      "of its {} busy.")
-NOTE(heap_not_measured, warning, "the metrics do not show the executors' heap, so memory is not checked")
+NOTE(heap_not_measured, warning, "the metrics do not show the executors' heap, so no size below the busy "
+     "executors is picked")
 NOTE(newest_run_failed, warning, "the newest run ended as {}")
 NOTE(definition_changed, warning, "the job is now defined with {}, but \"today\" is its last good run")
 NOTE(estimate_ruled_out, warning, "{}")

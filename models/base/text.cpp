@@ -82,7 +82,11 @@ std::string shorten(std::string_view text, std::size_t limit) {
   return std::string(text.substr(0, end)).append(dots);
 }
 
-std::string in_quotes(std::string_view text) { return '"' + shorten(text, 100) + '"'; }
+std::string in_quotes(std::string_view text) {
+  std::string shown = '"' + shorten(text, 100) + '"';
+  std::replace(shown.begin(), shown.end(), '\0', '?');  // It would end an exception's message.
+  return shown;
+}
 
 std::string did_you_mean(std::string_view word, std::span<const std::string> known) {
   constexpr std::size_t longest_word = 200;

@@ -92,6 +92,9 @@ std::optional<Timestamp> leading_timestamp(std::string_view text) {
   const auto time = std::chrono::sys_days(date) + std::chrono::hours(hour) +
                     std::chrono::minutes(minute - take_offset_minutes(cursor)) +
                     std::chrono::seconds(second) + std::chrono::milliseconds(milliseconds.value_or(0));
+  // An offset can carry it out of the years that are written so.
+  if (time.time_since_epoch().count() < 0 || time >= std::chrono::sys_days(std::chrono::year(10'000) / 1 / 1))
+    return std::nullopt;
   return Timestamp{time.time_since_epoch().count(), !milliseconds, cursor.position()};
 }
 

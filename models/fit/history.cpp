@@ -11,6 +11,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/fit/run_groups.h"
+#include "models/fit/stray_dates.h"
 #include "models/glue/arguments.h"
 
 namespace gluesim::fit {
@@ -271,6 +272,14 @@ std::vector<const RunRecord*> runs_of(const Records& records, const std::string&
   return runs;
 }
 
+std::vector<std::int64_t> starts_of(const std::vector<const RunRecord*>& runs) {
+  std::vector<std::int64_t> starts;
+  for (const RunRecord* run : runs) {
+    if (run->started_epoch_ms) starts.push_back(*run->started_epoch_ms);
+  }
+  return starts;
+}
+
 }  // namespace
 
 std::vector<std::string> job_names(const Records& records) {
@@ -355,6 +364,9 @@ JobHistory history_of(const Records& records, const std::string& name, const glu
     history.runs.back().usage = metrics.usage_of(*record);
     arguments.push_back(&record->arguments);
   }
+  const std::int64_t present_ms =
+      options.now_epoch_ms ? *options.now_epoch_ms : newest_believed(starts_of(runs));
+  for (auto* list : {&history.runs, &history.running}) redate_strays(*list, present_ms, history.notes);
   sort_into_kinds(history, arguments);
   if (!unpriced.empty())
     history.notes.add(Code::runs_not_priced, count_of(std::ssize(unpriced), "run"), unpriced.front());

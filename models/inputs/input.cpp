@@ -23,9 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A driver logs about 450 bytes a task, so this is two million tasks.
-constexpr Bytes largest_text = mib(900);
-constexpr Bytes largest_json = mib(256);
 /// Glue's launcher can print long command lines before the first line that tells a log.
 constexpr std::size_t telling_text_size = 1 << 16;
 constexpr std::size_t most_objects_of_a_job = 2000;
@@ -40,22 +37,17 @@ std::optional<std::string> input_of(const std::string& relative_path) {
   return is_rolling_part(file.filename().string()) ? file.parent_path().string() : relative_path;
 }
 
-std::string read_whole(ByteStream& stream, const std::string& name, Bytes limit) {
-  std::string text;
-  constexpr std::size_t step = 1 << 16;
-  text.reserve(std::min(stream.size(), limit).count() + step);
-  for (std::size_t got = step; got == step;) {
-    if (std::max(stream.size(), Bytes(text.size())) > limit) {
-      throw InputError(
-          fmt::format("{}: it is larger than {}, the limit for this kind of input; give the run's "
-                      "event log, which may be far larger",
-                      name, format_size(limit)));
-    }
-    text.resize(text.size() + step);
-    got = stream.read(text.data() + text.size() - step, step);
-    text.resize(text.size() - step + got);
-  }
-  return decode_text(std::move(text), name);
+bool has_any(std::string_view text, std::initializer_list<std::string_view> keys) {
+  return std::any_of(keys.begin(), keys.end(), [&](std::string_view key) { return contains(text, key); });
+}
+
+JsonNode parse_document(std::string_view text, const std::string& name) {
+  // What `import` saves has "actions", and can be far larger than what a person writes.
+  if (std::ssize(text) > limits::written.size.count() && !contains(text, R"("actions")") &&
+      has_any(text, {R"("jobs")", R"("steps")", R"("stages")"}) &&
+      !looks_like_records(text.substr(0, telling_text_size)))
+    check_size(text.size(), limits::written, name);
+  return JsonNode::parse(text, name);
 }
 
 [[noreturn]] void refuse(const std::string& name, std::string_view what) {
@@ -67,18 +59,20 @@ std::string read_whole(ByteStream& stream, const std::string& name, Bytes limit)
 
 Input read_text(ByteStream stream, const std::string& name, RunDetail detail) {
   const std::string start = decode_text(std::string(stream.peek(telling_text_size)), name);
-  if (looks_like_records(start)) {
-    return parse_records(read_whole(stream, name, largest_json), name, detail);
-  }
+  const auto whole = [&](TextLimit limit) { return read_all_text(stream, name, limit); };
+  if (looks_like_records(start))
+    return parse_records(whole(looks_like_flow(start) ? limits::flow : limits::json), name, detail);
   const std::string_view first = trim(start);
   // Spark 4 can log one JSON object a line, and a line of text may start with a bracket.
   const bool scenario_like = starts_as_json(first) && !first.starts_with('[') &&
                              !contains(start, R"("level")") && !looks_like_log_events(start);
   if (scenario_like) {
-    const JsonNode document = JsonNode::parse(read_whole(stream, name, largest_json), name);
+    const JsonNode document = parse_document(whole(limits::json), name);
     if (is_pipeline(document)) {
-      throw InputError(name +
-                       ": it is a pipeline, which only predict, sweep and check take; name one of its jobs");
+      throw InputError(
+          name +
+          ": it is a pipeline, which only predict, sweep and check take, as a plain local file; give "
+          "them that, or name one of its jobs");
     }
     // A visual job's export has its graph first, which can be long.
     if (document.has("jobConfig")) return parse_records(document.dump(), name);
@@ -86,21 +80,24 @@ Input read_text(ByteStream stream, const std::string& name, RunDetail detail) {
     return parse_scenario(document);
   }
   if (first.starts_with("events:")) {
-    return parse_driver_log(yaml_to_json(read_whole(stream, name, largest_json), name), name);
+    return parse_driver_log(yaml_to_json(whole(limits::yaml), name), name);
   }
   // A script can print its own job's record into the log.
   const CliOutput output =
       contains(start, "SparkContext") && contains(start, " INFO ") ? CliOutput::none : cli_output_of(start);
-  if (output == CliOutput::yaml)
-    return parse_records(yaml_to_json(read_whole(stream, name, largest_json), name), name);
+  if (output == CliOutput::yaml) return parse_records(yaml_to_json(whole(limits::yaml), name), name);
   if (output == CliOutput::unlabelled) {
     throw InputError(name +
                      ": it is the AWS CLI's --output text or table, which cannot be read safely; save it "
                      "again with --output json");
   }
   if (looks_like_driver_log(start)) {
-    return parse_driver_log(read_whole(stream, name, largest_text), name);
+    return parse_driver_log(whole(limits::driver_log), name);
   }
+  if (contains(start, "JobRunState"))
+    refuse(name, "these run records are not JSON, and may have been through a spreadsheet");
+  if (start.find('\0') != std::string::npos)
+    refuse(name, "it has zero bytes, so it is binary, or text to be saved again as UTF-8");
   refuse(name, first.empty() ? "it is empty" : "it is no event log, nor anything else that gluesim reads");
 }
 
@@ -207,10 +204,11 @@ std::optional<JsonNode> read_json_input(const std::string& path, std::string_vie
   if (!fs::is_regular_file(path, ignored)) return std::nullopt;
   ByteStream stream = ByteStream::open(path);
   const std::string_view start = stream.peek(telling_prefix_size);
-  if (looks_like_event_log(start) || codec_of(start)) return std::nullopt;
+  if (stream.size() > limits::json.size || looks_like_event_log(start) || codec_of(start))
+    return std::nullopt;
   if (trim(decode_text(std::string(start), path)).find_first_of("{/") != 0) return std::nullopt;
-  const std::string text = read_text_file(path);
-  return contains(text, wanted) ? std::optional(JsonNode::parse(text, path)) : std::nullopt;
+  const std::string text = read_all_text(stream, path, limits::json);
+  return contains(text, wanted) ? std::optional(parse_document(text, path)) : std::nullopt;
 }
 
 bool has_json_name(const std::string& path) {
@@ -223,11 +221,12 @@ bool is_log(const std::string& path) {
   if (!fs::is_regular_file(path, ignored)) return true;  // A rolling folder, or an object in S3.
   ByteStream stream = ByteStream::open(path);
   const std::string_view start = stream.peek(telling_prefix_size);
-  return looks_like_event_log(start) || (!has_json_name(path) && looks_like_driver_log(start));
+  return looks_like_event_log(start) ||
+         (!has_json_name(path) && looks_like_driver_log(decode_text(std::string(start), path)));
 }
 
 glue::Catalogue read_catalogue(const std::string& path) {
-  return glue::catalogue_with(JsonNode::parse(read_text_file(path, mib(1)), path));
+  return glue::catalogue_with(JsonNode::parse(read_text_file(path, limits::catalogue), path));
 }
 
 }  // namespace gluesim::inputs

@@ -11,6 +11,7 @@
 #include "models/base/json_value.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/fit/stray_dates.h"
 #include "models/glue/billing.h"
 #include "models/platform/files.h"
 #include "models/platform/parallel.h"
@@ -20,17 +21,14 @@
 namespace gluesim::inputs {
 namespace {
 
-constexpr int shard_file_version = 2;
+constexpr int shard_file_version = 3;
 constexpr int most_shards = 100'000;
 constexpr std::int64_t largest_hash = (std::int64_t{1} << 53) - 1;
 
 /// Digits are left out, since paths hold dates and call sites hold line numbers.
 std::int64_t shape_of(const Recording& log) {
   std::set<std::string> parts;
-  const auto add = [&](std::string text) {
-    std::erase_if(text, [](char letter) { return letter >= '0' && letter <= '9'; });
-    parts.insert(std::move(text));
-  };
+  const auto add = [&](const std::string& text) { parts.insert(without_digits(text)); };
   for (const Stage& stage : log.stages) add(stage.name);
   for (const Execution& execution : log.executions) {
     for (const PlanNode& node : execution.plan) {
@@ -69,10 +67,12 @@ RecordFile summarise(const Records& records, const std::string& input) {
                   .has_definitions = !records.jobs.empty() || !records.flows.empty(),
                   .has_metrics = !records.metrics.empty()};
   std::map<std::string, std::vector<std::int64_t>> runs;
+  std::vector<std::int64_t> starts;
   for (const RunRecord& run : records.runs) {
     runs[run.job_name].push_back(stable_hash(run.id));
-    file.newest_start_ms = std::max(file.newest_start_ms, run.started_epoch_ms.value_or(0));
+    if (run.started_epoch_ms > 0) starts.push_back(*run.started_epoch_ms);
   }
+  file.newest_starts_ms = fit::newest_starts(std::move(starts));
   for (auto& [name, ids] : runs) file.jobs.push_back({name, std::move(ids)});
   std::set<std::int64_t> measured;
   for (const MetricSeries& series : records.metrics) {
@@ -89,10 +89,10 @@ void put_in_order(Survey& survey) {
   std::sort(survey.problems.begin(), survey.problems.end(), by_input);
 }
 
-std::vector<std::int64_t> hashes_in(const JsonNode& list) {
-  std::vector<std::int64_t> hashes;
-  for (const JsonNode& hash : list.items()) hashes.push_back(hash.count(0, largest_hash));
-  return hashes;
+std::vector<std::int64_t> counts_in(const JsonNode& list) {
+  std::vector<std::int64_t> counts;
+  for (const JsonNode& count : list.items()) counts.push_back(count.count(0, largest_hash));
+  return counts;
 }
 
 LoggedRun read_logged_run(JsonObject log) {
@@ -118,10 +118,10 @@ RecordFile read_record_file(JsonObject entry) {
   RecordFile file{.input = entry.require("input").text(),
                   .has_definitions = entry.flag("has_definitions"),
                   .has_metrics = entry.flag("has_metrics"),
-                  .newest_start_ms = entry.require("newest_start_ms").count(0, largest_hash),
-                  .measured_runs = hashes_in(entry.require("measured_runs"))};
+                  .newest_starts_ms = counts_in(entry.require("newest_starts_ms")),
+                  .measured_runs = counts_in(entry.require("measured_runs"))};
   for (const auto& [name, runs] : entry.require("jobs").members())
-    file.jobs.push_back({name, hashes_in(runs)});
+    file.jobs.push_back({name, counts_in(runs)});
   return file;
 }
 
@@ -200,11 +200,11 @@ std::string to_shard_file(const Survey& survey) {
   });
   const std::string records = list(survey.record_files, [](const RecordFile& file) {
     JsonValue jobs = JsonValue::object();
-    for (const RecordFile::Job& job : file.jobs) jobs.set(job.name, job.runs);
+    for (const RecordFile::Job& job : file.jobs) jobs.add(job.name, job.runs);
     return JsonValue::object({{"input", file.input},
                               {"has_definitions", file.has_definitions},
                               {"has_metrics", file.has_metrics},
-                              {"newest_start_ms", file.newest_start_ms},
+                              {"newest_starts_ms", file.newest_starts_ms},
                               {"jobs", jobs},
                               {"measured_runs", file.measured_runs}});
   });

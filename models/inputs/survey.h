@@ -48,9 +48,9 @@ struct RecordFile {
   std::string input;
   bool has_definitions = false;  ///< Of jobs or of pipelines.
   bool has_metrics = false;
-  std::int64_t newest_start_ms = 0;
-  std::vector<Job> jobs;                    ///< Those of which it has runs.
-  std::vector<std::int64_t> measured_runs;  ///< Those that its metrics name.
+  std::vector<std::int64_t> newest_starts_ms;  ///< Enough of them to tell a stray date.
+  std::vector<Job> jobs;                       ///< Those of which it has runs.
+  std::vector<std::int64_t> measured_runs;     ///< Those that its metrics name.
 };
 
 struct Problem {

@@ -9,9 +9,9 @@
 #include <cerrno>
 #include <csignal>
 #include <system_error>
+#include <utility>
 
 #include "models/base/error.h"
-#include "models/base/quantities.h"
 
 namespace gluesim {
 namespace {
@@ -47,9 +47,9 @@ class DelayedSignals {
   sigset_t before_{};
 };
 
-[[noreturn]] void fail(const std::filesystem::path& path, std::string_view action, int error) {
+[[noreturn]] void fail(const std::filesystem::path& path, int error) {
   throw InputError(
-      fmt::format("{}: cannot {} it: {}", path.string(), action, std::generic_category().message(error)));
+      fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(error)));
 }
 
 bool write_all(const Descriptor& file, std::string_view content) {
@@ -66,23 +66,31 @@ bool write_all(const Descriptor& file, std::string_view content) {
 
 }  // namespace
 
-std::string read_text_file(const std::filesystem::path& path, Bytes limit) {
-  const Descriptor file(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (file.number() < 0 || fstat(file.number(), &status) != 0) fail(path, "read", errno);
-  std::string bytes;
-  char block[1 << 16];
-  while (std::max<std::int64_t>(status.st_size, std::ssize(bytes)) <= limit.count()) {
-    const ssize_t count = read(file.number(), block, sizeof block);
-    if (count == 0) return decode_text(std::move(bytes), path.string());
-    if (count > 0) {
-      bytes.append(block, count);
-    } else if (errno != EINTR) {
-      fail(path, "read", errno);
-    }
+std::string read_text_file(const std::filesystem::path& path, TextLimit limit) {
+  ByteStream stream = ByteStream::open(path.string());
+  return read_all_text(stream, path.string(), limit);
+}
+
+std::string read_all_text(ByteStream& stream, std::string_view name, TextLimit limit) {
+  constexpr std::size_t step = 1 << 16, large = 64 << 20;
+  check_size(stream.size().count(), limit, name);
+  std::string text;
+  text.reserve(stream.size().count() + step);
+  for (std::size_t got = step; got == step;) {
+    // Doubling would hold the text twice. Pages that are never written take no memory.
+    if (text.size() > large && text.size() + step > text.capacity()) text.reserve(limit.size.count() + step);
+    text.resize(text.size() + step);
+    got = stream.read(text.data() + text.size() - step, step);
+    text.resize(text.size() - step + got);
+    check_size(text.size(), limit, name);
   }
-  throw InputError(fmt::format("{}: larger than {}, the limit for a file of this kind; is it the right one?",
-                               path.string(), format_size(limit)));
+  return decode_text(std::move(text), name);
+}
+
+void check_size(std::size_t bytes, TextLimit limit, std::string_view name) {
+  if (std::cmp_less_equal(bytes, limit.size.count())) return;
+  throw InputError(fmt::format("{}: it is larger than {} MiB, the limit for {}", name,
+                               limit.size.count() / mib(1).count(), limit.kind));
 }
 
 std::string decode_text(std::string bytes, std::string_view name) {
@@ -95,10 +103,11 @@ std::string decode_text(std::string bytes, std::string_view name) {
   std::size_t in_left = bytes.size(), out_left = text.size();
   iconv_t converter = iconv_open("UTF-8", "UTF-16");
   iconv(converter, &in, &in_left, &out, &out_left);
+  const bool is_broken = in_left > 0 && errno != EINVAL;
   iconv_close(converter);
-  if (in_left > 0) throw InputError(fmt::format("{}: broken UTF-16 text; save it as UTF-8", name));
+  if (is_broken) throw InputError(fmt::format("{}: broken UTF-16 text; save it as UTF-8", name));
   text.resize(text.size() - out_left);
-  return text;
+  return decode_text(std::move(text), name);  // What PowerShell was given may have had a mark of its own.
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
@@ -106,20 +115,20 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {  // A pipe or a device is written to, never replaced.
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (file.number() < 0 || !write_all(file, content)) fail(path, "write", errno);
+    if (file.number() < 0 || !write_all(file, content)) fail(path, errno);
     return;
   }
   const std::filesystem::path target = exists ? std::filesystem::canonical(path) : path;
   const std::filesystem::path temporary = target.parent_path() / fmt::format(".gluesim-{}.tmp", gettid());
   const DelayedSignals delayed;
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.number() < 0) fail(path, "write", errno);
+  if (file.number() < 0) fail(path, errno);
   if (exists) fchmod(file.number(), old.st_mode & 0777);
   if (!write_all(file, content) || fsync(file.number()) != 0 ||
       rename(temporary.c_str(), target.c_str()) != 0) {
     const int error = errno;
     unlink(temporary.c_str());
-    fail(path, "write", error);
+    fail(path, error);
   }
 }
 

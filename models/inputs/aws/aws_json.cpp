@@ -1,6 +1,7 @@
 #include "models/inputs/aws/aws_json.h"
 
 #include <fmt/format.h>
+#include <optional>
 
 #include "models/base/text.h"
 #include "models/base/timestamp.h"
@@ -9,7 +10,8 @@ namespace gluesim::inputs {
 
 bool starts_as_json(std::string_view text) {
   text = trim(text);
-  return text.starts_with('{') || text.starts_with('[') || text.starts_with("//") || text.starts_with("/*");
+  return text.starts_with('{') || text.starts_with('[') || text.starts_with("//") || text.starts_with("/*") ||
+         text.starts_with("```json");
 }
 
 std::vector<JsonNode> parse_pages(std::string_view text, const std::string& path) {
@@ -57,6 +59,17 @@ std::string text_of(const JsonNode& object, std::string_view key) {
 std::vector<JsonNode> items_of(const JsonNode& object, std::string_view key) {
   const auto member = object.find(key);
   return member ? member->one_or_more() : std::vector<JsonNode>();
+}
+
+recording::Properties arguments_of(const JsonNode& object, std::string_view key) {
+  recording::Properties arguments;
+  std::optional<JsonNode> map = object.find(key);
+  if (!map) return arguments;
+  if (map->is_text()) map = JsonNode::parse(map->text(), fmt::format("{}: {}", map->file(), key));
+  for (const auto& [name, value] : map->members()) {
+    if (map->find(name)) arguments[name] = value.scalar();
+  }
+  return arguments;
 }
 
 }  // namespace gluesim::inputs

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <iterator>
 #include <utility>
 
 #include "models/base/json_value.h"
 #include "models/base/lists.h"
 #include "models/inputs/aws/aws_json.h"
+#include "models/platform/limits.h"
 
 namespace gluesim::inputs {
 namespace {
@@ -27,8 +29,8 @@ Flow read_saved(JsonObject saved) {
             .exact = saved.flag("Exact")};
   const JsonNode steps = saved.require("Steps");
   for (const JsonNode& item : steps.items()) {
-    if (flow.steps.size() == most_flow_steps)
-      steps.fail(fmt::format("the limit is {} steps", most_flow_steps));
+    if (flow.steps.size() == limits::flow_steps)
+      steps.fail(fmt::format("the limit is {} steps", limits::flow_steps));
     Flow::Step step{JsonObject(item).require("Name").text(), text_of(item, "Job")};
     for (const JsonNode& earlier : items_of(item, "After"))
       add_once(step.after, static_cast<std::size_t>(earlier.count(0, std::ssize(flow.steps) - 1)));
@@ -74,6 +76,12 @@ std::string to_saved_json(const Flow& flow) {
                             {"Steps", steps},
                             {"Unmapped", flow.unmapped}})
       .dump();
+}
+
+void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more) {
+  std::vector<std::size_t> both;
+  std::set_union(steps.begin(), steps.end(), more.begin(), more.end(), std::back_inserter(both));
+  steps = std::move(both);
 }
 
 }  // namespace gluesim::inputs

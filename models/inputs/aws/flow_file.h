@@ -11,8 +11,6 @@
 /// Pipelines as AWS defines them. Every reader here throws InputError.
 namespace gluesim::inputs {
 
-inline constexpr std::size_t most_flow_steps = 1000;
-
 /// The "Workflow" of `aws glue get-workflow --include-graph`.
 Flow read_workflow(const JsonNode& workflow);
 
@@ -25,6 +23,9 @@ bool read_flows(const JsonNode& answer, std::vector<Flow>& flows);
 
 /// Only the order of its steps, since a definition holds arguments, which may be secrets.
 std::string to_saved_json(const Flow& flow);
+
+/// Adds the steps that `steps` lacks. Both are in order, and stay so.
+void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more);
 
 inline bool has_jobs(const Flow& flow) {
   return std::any_of(flow.steps.begin(), flow.steps.end(),

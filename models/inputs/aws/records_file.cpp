@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <iterator>
+#include <span>
 
 #include "models/base/text.h"
 #include "models/inputs/aws/aws_json.h"
@@ -29,16 +30,6 @@ std::optional<std::int64_t> time_in(const JsonNode& object, std::string_view key
   return member ? std::optional(epoch_ms_of(*member)) : std::nullopt;
 }
 
-Properties arguments_in(const JsonNode& object, std::string_view key) {
-  Properties arguments;
-  if (const auto map = object.find(key)) {
-    for (const auto& [name, value] : map->members()) {
-      if (map->find(name)) arguments[name] = value.scalar();
-    }
-  }
-  return arguments;
-}
-
 Capacity read_capacity(const JsonNode& record) {
   Capacity capacity{.worker_type = text_of(record, "WorkerType"),
                     .glue_version = text_of(record, "GlueVersion"),
@@ -59,8 +50,8 @@ JobRecord read_job(const JsonNode& job) {
                    .command = command ? lowercase(text_of(*command, "Name")) : "",
                    .capacity = read_capacity(job),
                    .max_retries = count_in(job, "MaxRetries", 1000),
-                   .default_arguments = arguments_in(job, "DefaultArguments"),
-                   .non_overridable_arguments = arguments_in(job, "NonOverridableArguments"),
+                   .default_arguments = arguments_of(job, "DefaultArguments"),
+                   .non_overridable_arguments = arguments_of(job, "NonOverridableArguments"),
                    .role = text_of(job, "Role"),
                    .security_configuration = text_of(job, "SecurityConfiguration")};
   if (record.name.empty()) job.fail("this job has no Name; save the whole answer of `aws glue get-job`");
@@ -103,7 +94,7 @@ RunRecord read_run(const JsonNode& run) {
                    .error = kept_error(text_of(run, "ErrorMessage")),
                    .attempt = count_in(run, "Attempt", most_attempts).value_or(0),
                    .capacity = read_capacity(run),
-                   .arguments = arguments_in(run, "Arguments"),
+                   .arguments = arguments_of(run, "Arguments"),
                    .log_group = text_of(run, "LogGroupName"),
                    .started_epoch_ms = time_in(run, "StartedOn"),
                    .completed_epoch_ms = time_in(run, "CompletedOn"),
@@ -143,6 +134,8 @@ const MetricName* recognise_metric(const JsonNode& result) {
 void read_metric(const JsonNode& result, Records& records) {
   const MetricName* const known = recognise_metric(result);
   if (known == nullptr) {
+    constexpr std::size_t most_named = 20;
+    if (records.notes.all().size() >= most_named) return;
     const std::string label = text_of(result, "Label");
     records.notes.add(Code::unused_metric, result.file(),
                       in_quotes(label.empty() ? text_of(result, "Id") : label));
@@ -213,6 +206,33 @@ void read_answer(const JsonNode& answer, Records& records) {
   }
 }
 
+constexpr std::string_view record_keys[] = {R"("JobRuns")",
+                                            R"("Job")",
+                                            R"("Jobs")",
+                                            R"("JobRun")",
+                                            R"("JobRunState")",
+                                            R"("ScriptLocation")",
+                                            R"("MetricDataResults")",
+                                            R"("Datapoints")",
+                                            R"("Timestamps")",
+                                            R"("Cause")",
+                                            R"("jobConfig")"};
+constexpr std::string_view flow_keys[] = {R"("Workflow")",   R"("Workflows")", R"("Graph")",
+                                          R"("StartAt")",    R"("States")",    R"("stateMachineArn")",
+                                          R"("FlowVersion")"};
+
+/// Where the first of these keys stands in JSON, or npos.
+std::size_t first_key(std::string_view start, std::span<const std::string_view> keys) {
+  if (!starts_as_json(start)) return std::string_view::npos;
+  for (std::size_t at = start.find('"'); at != std::string_view::npos; at = start.find('"', at + 1)) {
+    const std::string_view rest = start.substr(at);
+    for (const std::string_view key : keys) {
+      if (rest.starts_with(key) && trim(rest.substr(key.size())).starts_with(':')) return at;
+    }
+  }
+  return std::string_view::npos;
+}
+
 }  // namespace
 
 // AWS Glue Developer Guide, "Monitoring AWS Glue using Amazon CloudWatch metrics" and "Monitoring with AWS
@@ -234,16 +254,12 @@ const std::vector<MetricName>& metric_names() {
 }
 
 bool looks_like_records(std::string_view start) {
-  if (!starts_as_json(start)) return false;
-  for (const std::string_view key :
-       {R"("JobRuns")", R"("Job")", R"("Jobs")", R"("JobRun")", R"("JobRunState")", R"("ScriptLocation")",
-        R"("MetricDataResults")", R"("Datapoints")", R"("Timestamps")", R"("Cause")", R"("jobConfig")",
-        R"("Workflow")", R"("Workflows")", R"("Graph")", R"("StartAt")", R"("States")",
-        R"("stateMachineArn")", R"("FlowVersion")"}) {
-    const std::size_t at = start.find(key);
-    if (at != std::string_view::npos && trim(start.substr(at + key.size())).starts_with(':')) return true;
-  }
-  return false;
+  return first_key(start, record_keys) != std::string_view::npos || looks_like_flow(start);
+}
+
+bool looks_like_flow(std::string_view start) {
+  // A workflow's nodes have runs, and a run's arguments may have any name.
+  return first_key(start.substr(0, first_key(start, record_keys)), flow_keys) != std::string_view::npos;
 }
 
 CliOutput cli_output_of(std::string_view start) {

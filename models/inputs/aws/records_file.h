@@ -19,6 +19,8 @@ const std::vector<MetricName>& metric_names();
 /// Whether a file that starts so is an answer of get-job, get-jobs, get-job-run, get-job-runs,
 /// get-metric-data or get-metric-statistics, or defines a pipeline.
 bool looks_like_records(std::string_view start);
+/// Whether it is of those that define a pipeline.
+bool looks_like_flow(std::string_view start);
 
 /// The CLI's other output formats. Its text and tables leave out or cut the names of fields.
 enum class CliOutput : std::uint8_t { none, yaml, unlabelled };

@@ -6,6 +6,7 @@
 
 #include "models/base/json_value.h"
 #include "models/base/text.h"
+#include "models/base/timestamp.h"
 #include "models/glue/arguments.h"
 #include "models/glue/job_definition.h"
 
@@ -64,7 +65,10 @@ void set_capacity(JsonValue& record, const Capacity& capacity) {
 }
 
 void set_time(JsonValue& record, std::string_view key, std::optional<std::int64_t> epoch_ms) {
-  if (epoch_ms) record.set(key, static_cast<double>(*epoch_ms) / 1000);
+  if (!epoch_ms) return;
+  // As a number, only a time from 2001 to 2286 could be read again.
+  std::string text = format_timestamp(*epoch_ms);
+  record.set(key, text.insert(text.size() - 1, fmt::format(".{:03}", *epoch_ms % 1000)));
 }
 
 }  // namespace

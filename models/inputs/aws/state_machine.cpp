@@ -9,6 +9,7 @@
 #include "models/base/text.h"
 #include "models/inputs/aws/aws_json.h"
 #include "models/inputs/aws/flow_file.h"
+#include "models/platform/limits.h"
 
 // The Amazon States Language, and the Step Functions Developer Guide, "Start an AWS Glue job with Step
 // Functions".
@@ -20,9 +21,10 @@ using Steps = std::vector<std::size_t>;
 struct State {
   JsonNode json;
   std::string name, type;
+  bool has_job = false;      ///< It starts one, or a machine inside it does.
   std::vector<State*> next;  ///< In a good run, and without the ways back.
   bool visiting = false, visited = false;
-  std::bitset<most_flow_steps> jobs_ahead;  ///< Those that can follow it, itself included.
+  std::bitset<limits::flow_steps> jobs_ahead;  ///< Those that can follow it, itself included.
   Steps after;
 };
 
@@ -52,9 +54,10 @@ class Scope {
       : is_inner_(is_inner), flow_(flow), states_seen_(states_seen) {
     JsonObject fields(machine);
     for (const auto& [name, json] : fields.require("States").members()) {
-      if (++states_seen > most_flow_steps)
-        machine.fail(fmt::format("the limit is {} states", most_flow_steps));
-      states_.emplace(name, State{json, name, lowercase(trim(JsonObject(json).require("Type").text()))});
+      if (++states_seen > limits::flow_steps)
+        machine.fail(fmt::format("the limit is {} states", limits::flow_steps));
+      states_.emplace(
+          name, State{json, name, lowercase(trim(JsonObject(json).require("Type").text())), holds_job(json)});
     }
     visit(find(fields.require("StartAt")));
     std::reverse(order_.begin(), order_.end());
@@ -66,11 +69,11 @@ class Scope {
     Steps ends;
     for (State* state : order_) {
       const Steps done = place(*state);
-      for (State* next : state->next) add_each_once(next->after, done);
-      if (state->next.empty() && state->type != "fail") add_each_once(ends, done);
+      for (State* next : state->next) add_steps(next->after, done);
+      if (state->next.empty() && state->type != "fail") add_steps(ends, done);
     }
     for (const auto& [name, state] : states_) {
-      if (!state.visited && holds_job(state.json)) leave_out(state, "is not reached in a good run");
+      if (!state.visited && state.has_job) leave_out(state, "is not reached in a good run");
     }
     return ends;
   }
@@ -101,16 +104,16 @@ class Scope {
       if (next.visiting) {
         // A loop that only polls a crawler leaves the jobs in their order.
         const bool repeats_job = std::any_of(std::find(path_.begin(), path_.end(), &next), path_.end(),
-                                             [](const State* looped) { return holds_job(looped->json); });
+                                             [](const State* looped) { return looped->has_job; });
         leave_out(next, "starts a loop, which is taken once", !repeats_job);
-        loops_.push_back(&state);
+        add_once(loops_, &state);
         continue;
       }
       if (!next.visited) visit(next);
       add_once(state.next, &next);
       state.jobs_ahead |= next.jobs_ahead;
     }
-    if (holds_job(state.json)) state.jobs_ahead.set(order_.size());
+    if (state.has_job) state.jobs_ahead.set(order_.size());
     path_.pop_back();
     state.visiting = false;
     order_.push_back(&state);
@@ -123,11 +126,11 @@ class Scope {
 
   Steps place(const State& state) {
     if (state.type == "choice") check_choice(state);
-    if (state.type == "parallel" || (state.type == "map" && holds_job(state.json))) {
+    if (state.type == "parallel" || (state.type == "map" && state.has_job)) {
       if (state.type == "map") leave_out(state, "repeats its jobs for each item, and is taken once", false);
       Steps ends;
       for (const JsonNode& part : parts_of(state.json))
-        add_each_once(ends, Scope(part, true, flow_, states_seen_).place(state.after));
+        add_steps(ends, Scope(part, true, flow_, states_seen_).place(state.after));
       return ends;
     }
     for (const std::string_view instant : {"pass", "choice", "succeed", "fail"}) {

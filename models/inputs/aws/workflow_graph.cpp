@@ -8,6 +8,7 @@
 #include "models/base/text.h"
 #include "models/inputs/aws/aws_json.h"
 #include "models/inputs/aws/flow_file.h"
+#include "models/platform/limits.h"
 
 // AWS Glue API Reference, "Workflows" and "Triggers". Edges lead from a trigger to what it starts, and from a
 // job or crawler to the triggers that watch it.
@@ -28,7 +29,8 @@ class WorkflowReader {
   WorkflowReader(const JsonNode& graph, Flow& flow) : flow_(flow) {
     std::map<std::string, std::size_t> places;
     for (const JsonNode& node : items_of(graph, "Nodes")) {
-      if (nodes_.size() == most_flow_steps) graph.fail(fmt::format("the limit is {} nodes", most_flow_steps));
+      if (nodes_.size() == limits::flow_steps)
+        graph.fail(fmt::format("the limit is {} nodes", limits::flow_steps));
       JsonObject fields(node);
       places[fields.require("UniqueId").text()] = nodes_.size();
       nodes_.push_back({node, lowercase(trim(fields.require("Type").text())), fields.require("Name").text()});
@@ -74,7 +76,7 @@ class WorkflowReader {
       const Node& earlier = nodes_[source];
       if (!earlier.ends || !waits_for_success(predicate, earlier.name)) continue;
       ++met;
-      add_each_once(ends, *earlier.ends);
+      add_steps(ends, *earlier.ends);
     }
     if (met < node.sources.size() && (met == 0 || !on_any))
       return leave_out(name + " does not fire in a good run");
@@ -104,7 +106,7 @@ class WorkflowReader {
     for (const std::size_t source : node.sources) {
       if (!nodes_[source].ends) continue;
       ++starts;
-      add_each_once(step.after, *nodes_[source].ends);
+      add_steps(step.after, *nodes_[source].ends);
     }
     if (starts == 0 && !node.sources.empty()) return leave_out(name + " is not started in a good run");
     if (starts > 1) {

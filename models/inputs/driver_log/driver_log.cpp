@@ -13,6 +13,7 @@
 #include "models/base/text.h"
 #include "models/inputs/driver_log/driver_messages.h"
 #include "models/inputs/driver_log/driver_stages.h"
+#include "models/platform/limits.h"
 
 namespace gluesim::inputs {
 namespace {
@@ -21,7 +22,6 @@ using std::chrono::milliseconds;
 constexpr std::size_t longest_text = 300;
 constexpr std::size_t most_task_errors = 5;
 constexpr int most_cores = 1024;
-constexpr auto longest_run = std::chrono::days(366);
 
 /// A message's free text. Spark 4 can log JSON, where the next field follows a quote.
 std::string free_text(std::string_view text) {
@@ -66,7 +66,7 @@ class DriverLogReader {
     });
     has_start_ = start != log.lines.end();
     run_.start_epoch_ms = has_start_ ? start->epoch_ms : log.first_epoch_ms;
-    if (milliseconds(log.last_epoch_ms - run_.start_epoch_ms) > longest_run) {
+    if (milliseconds(log.last_epoch_ms - run_.start_epoch_ms) > limits::run_time) {
       throw InputError(path + ": its times span more than a year; save the log stream of one run");
     }
   }
@@ -76,9 +76,15 @@ class DriverLogReader {
       now_ = std::max(now_, since_start(line.epoch_ms));
       const auto [message, match] = parse_message(line);
       on(message, match, line);
+      check_count(std::max({run_.stages.size(), run_.jobs.size(), run_.executors.size()}), limits::records,
+                  "stages, jobs or executors");
     }
     settle_executors();
     settle_ending();
+    // One line can declare them, and a model fills in every task that is missing.
+    std::size_t tasks = 0;
+    for (const Stage& stage : run_.stages) tasks += stage.task_count;
+    check_count(tasks, limits::tasks, "tasks");
     const auto coarse = std::count_if(log_.lines.begin(), log_.lines.end(),
                                       [](const LogLine& line) { return line.whole_seconds; });
     if (2 * coarse > std::ssize(log_.lines)) {
@@ -93,6 +99,12 @@ class DriverLogReader {
     std::uint32_t executor = 0;
     bool local = true;
   };
+
+  void check_count(std::size_t count, std::size_t limit, std::string_view what) const {
+    if (count <= limit) return;
+    throw InputError(fmt::format("{}: it has more than {} {}, which is the limit; use a shorter run",
+                                 run_.path, format_count(static_cast<std::int64_t>(limit)), what));
+  }
 
   Time since_start(std::int64_t epoch_ms) const { return milliseconds(epoch_ms - run_.start_epoch_ms); }
 

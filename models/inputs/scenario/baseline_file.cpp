@@ -55,7 +55,7 @@ Baselines::File Baselines::read(const fs::path& path) {
   File file;
   std::error_code ignored;
   if (!fs::exists(path, ignored)) return file;
-  const JsonNode document = JsonNode::parse(read_text_file(path), path.string());
+  const JsonNode document = JsonNode::parse(read_text_file(path, limits::baseline), path.string());
   if (!is_baseline(document))
     document.fail("it is not a gluesim baseline; name another file with ‹baseline›");
   JsonObject object(document);

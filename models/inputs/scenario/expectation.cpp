@@ -73,6 +73,12 @@ double parse_drift(std::string_view text) {
   return parse_number(trim(text.substr(0, text.size() - 1))) / 100;
 }
 
+double parse_slowdown(std::string_view text) {
+  const double share = parse_drift(text);
+  if (share > 100) throw InputError(in_quotes(text) + " is out of range; use 0% to 10000%");
+  return share;
+}
+
 int parse_percentile(std::string_view text) {
   const std::string word = lowercase(trim(text));
   if (word == "50" || word == "p50") return 50;

@@ -20,6 +20,8 @@ struct Expectation {
 
 /// "10%". Throws InputError with the cause.
 double parse_drift(std::string_view text);
+/// The same, up to 10000%.
+double parse_slowdown(std::string_view text);
 
 /// "50", "90" or "p90". Throws InputError with the cause.
 int parse_percentile(std::string_view text);

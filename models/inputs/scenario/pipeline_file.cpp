@@ -8,6 +8,7 @@
 #include "models/inputs/input.h"
 #include "models/inputs/scenario/scenario_file.h"
 #include "models/inputs/scenario/schedule.h"
+#include "models/platform/limits.h"
 #include "models/platform/parallel.h"
 
 namespace gluesim::inputs {
@@ -15,7 +16,6 @@ namespace {
 
 using workload::Pipeline, workload::PipelineJob;
 
-constexpr std::size_t most_jobs = 1000;
 constexpr double largest_quota = 1e7;
 
 std::vector<std::string> texts(const std::optional<JsonNode>& node) {
@@ -168,7 +168,8 @@ Pipeline parse_pipeline(const JsonNode& document, const JobLoader& loader) {
   object.reject_other_keys();
 
   const std::vector<JsonNode> nodes = list.items();
-  if (nodes.empty() || nodes.size() > most_jobs) list.fail(fmt::format("list from 1 to {} jobs", most_jobs));
+  if (nodes.empty() || nodes.size() > limits::pipeline_jobs)
+    list.fail(fmt::format("list from 1 to {} jobs", limits::pipeline_jobs));
   std::vector<PipelineJob> jobs(nodes.size());
   for_each_index(nodes.size(), [&](std::size_t i) { jobs[i] = parse_job(nodes[i], loader); });
   link_jobs(nodes, jobs);

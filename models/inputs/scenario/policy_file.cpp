@@ -14,7 +14,6 @@ namespace gluesim::inputs {
 namespace {
 
 constexpr int policy_version = 1;
-constexpr std::size_t most_patterns = 10'000;
 
 template <class Read>
 std::vector<std::string> texts_of(const JsonNode& list, Read read) {
@@ -27,9 +26,11 @@ std::vector<std::string> texts_of(const JsonNode& list, Read read) {
   return texts;
 }
 
-Policy::Rule read_rule(JsonObject rule, const glue::Catalogue& catalogue) {
-  const auto patterns =
-      texts_of(rule.require("match"), [](std::string_view text) { return std::string(text); });
+bool matches(const std::string& pattern, const std::string& name) {
+  return fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
+}
+
+Terms read_terms(JsonObject& rule, const glue::Catalogue& catalogue) {
   Terms terms;
   if (const auto node = rule.find("deadline")) {
     terms.deadline = node->duration();
@@ -37,20 +38,20 @@ Policy::Rule read_rule(JsonObject rule, const glue::Catalogue& catalogue) {
   }
   if (const auto node = rule.find("max_slowdown")) {
     if (terms.deadline) node->fail(R"(it is for a job with no "deadline"; keep one of the two)");
-    terms.max_slowdown = node->parsed(parse_drift);
-    if (terms.max_slowdown > 100) node->fail("it is out of range; use 0% to 10000%");
+    terms.max_slowdown = node->parsed(parse_slowdown);
   }
   if (const auto node = rule.find("worker_types"))
     terms.worker_types =
         texts_of(*node, [&](std::string_view type) { return catalogue.worker_type(type).name; });
   if (const auto node = rule.find("leave_alone")) terms.leave_alone = node->boolean();
   if (const auto node = rule.find("glue_version"))
-    terms.glue_version = node->parsed([&](const std::string& name) { return catalogue.version(name).name; });
+    terms.glue_version =
+        node->parsed([&](const std::string& name) { return target_version(catalogue, name); });
   if (const auto node = rule.find("execution_class"))
     terms.execution_class = node->parsed(workload::parse_execution_class);
   rule.find("description");
   rule.reject_other_keys();
-  return {patterns, terms};
+  return terms;
 }
 
 }  // namespace
@@ -67,18 +68,46 @@ Terms with_defaults(Terms base, const Terms& otherwise) {
   return base;
 }
 
-bool matches(const std::string& pattern, const std::string& name) {
-  return pattern == name || fnmatch(pattern.c_str(), name.c_str(), FNM_NOESCAPE) == 0;
+std::string target_version(const glue::Catalogue& catalogue, const std::string& name) {
+  const glue::GlueVersion& version = catalogue.version(name);
+  if (version.retired)
+    throw InputError(fmt::format("Glue {} can start no runs; give a later ‹glue_version›", version.name));
+  return version.name;
+}
+
+void Policy::add_rule(const std::vector<std::string>& patterns, Terms terms) {
+  for (const std::string& pattern : patterns) {
+    rules_by_pattern_[pattern].push_back(rules_.size());
+    if (pattern.find_first_of("*?[") != std::string::npos) wildcards_.insert(pattern);
+  }
+  rules_.push_back(std::move(terms));
 }
 
 Terms Policy::terms_of(const std::string& job) const {
-  Terms terms;
-  for (const Rule& rule : rules) {
-    if (std::any_of(rule.patterns.begin(), rule.patterns.end(),
-                    [&](const std::string& pattern) { return matches(pattern, job); }))
-      terms = with_defaults(std::move(terms), rule.terms);
+  std::set<std::size_t> matching;
+  const auto take = [&](const std::string& pattern) {
+    const auto rules = rules_by_pattern_.find(pattern);
+    if (rules != rules_by_pattern_.end()) matching.insert(rules->second.begin(), rules->second.end());
+  };
+  take(job);
+  for (const std::string& pattern : wildcards_) {
+    if (matches(pattern, job)) take(pattern);
   }
+  Terms terms;
+  for (const std::size_t rule : matching) terms = with_defaults(std::move(terms), rules_[rule]);
   return terms;
+}
+
+std::vector<std::string> Policy::unused_patterns(const std::set<std::string>& jobs) const {
+  std::vector<std::string> unused;
+  for (const auto& entry : rules_by_pattern_) {
+    const std::string& pattern = entry.first;
+    const auto is_match = [&](const std::string& job) { return matches(pattern, job); };
+    if (!jobs.contains(pattern) &&
+        (!wildcards_.contains(pattern) || std::none_of(jobs.begin(), jobs.end(), is_match)))
+      unused.push_back(pattern);
+  }
+  return unused;
 }
 
 Policy parse_policy(const JsonNode& document, const glue::Catalogue& catalogue) {
@@ -90,18 +119,22 @@ Policy parse_policy(const JsonNode& document, const glue::Catalogue& catalogue) 
   const JsonNode rules = object.require("jobs");
   for (const char* key : {"description", "$schema"}) object.find(key);
   object.reject_other_keys();
-  Policy policy{.file = document.file()};
-  std::size_t patterns = 0;
-  for (const JsonNode& rule : rules.items()) {
-    patterns += policy.rules.emplace_back(read_rule(JsonObject(rule), catalogue)).patterns.size();
-    if (patterns > most_patterns)
-      rules.fail(fmt::format("the limit is {} patterns; use * in them", most_patterns));
+  Policy policy(document.file());
+  std::size_t count = 0;
+  for (const JsonNode& node : rules.items()) {
+    JsonObject rule(node);
+    const auto patterns =
+        texts_of(rule.require("match"), [](std::string_view text) { return std::string(text); });
+    policy.add_rule(patterns, read_terms(rule, catalogue));
+    count += patterns.size();
+    if (count > limits::policy_patterns)
+      rules.fail(fmt::format("the limit is {} patterns; use * in them", limits::policy_patterns));
   }
   return policy;
 }
 
 Policy read_policy(const std::string& path, const glue::Catalogue& catalogue) {
-  return parse_policy(JsonNode::parse(read_text_file(path, mib(1)), path), catalogue);
+  return parse_policy(JsonNode::parse(read_text_file(path, limits::policy), path), catalogue);
 }
 
 }  // namespace gluesim::inputs

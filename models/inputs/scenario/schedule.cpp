@@ -9,6 +9,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/base/timestamp.h"
+#include "models/platform/limits.h"
 
 // The cron fields are those of the AWS Glue Developer Guide, "Time-based schedules for jobs and crawlers".
 namespace gluesim::inputs {
@@ -87,6 +88,9 @@ double runs_of_cron(std::string_view expression) {
         "Glue's cron has six fields, as in cron(0 2 * * ? *): minutes, hours, day of the month, "
         "month, day of the week and year");
   }
+  // The months of the chosen years are all alike.
+  if (fields[5].find_first_not_of("0123456789*?,-/") != std::string_view::npos)
+    throw InputError(fmt::format("{} is no year; use * or 1970 to 2199", in_quotes(fields[5])));
   const auto chosen_months = expand(fields[3], months);
   double days_in_four_years = 0;
   using namespace std::chrono_literals;
@@ -109,6 +113,8 @@ double runs_of_rate(std::string_view period) {
 
 double runs_per_month(std::string_view schedule) {
   const std::string text = lowercase(trim(schedule));
+  if (text.size() > limits::schedule_length)
+    throw InputError(fmt::format("a schedule has at most {} characters", limits::schedule_length));
   if (text == "hourly") return days_per_month * 24;
   if (text == "daily" || text == "nightly") return days_per_month;
   if (text == "weekdays") return days_per_month * 5 / 7;

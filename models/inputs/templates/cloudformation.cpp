@@ -7,6 +7,7 @@
 #include "models/glue/used_settings.h"
 #include "models/inputs/templates/planned_job.h"
 #include "models/inputs/templates/template_values.h"
+#include "models/platform/limits.h"
 #include "models/spark/settings.h"
 
 // The properties are those of the CloudFormation Template Reference, AWS::Glue::Job.
@@ -109,7 +110,12 @@ class JobReader {
     // A property of type Json may also be given as a string that holds it.
     const std::string written = value->text();
     if (trim(written).starts_with('{') && !trim(written).starts_with("{{")) {
-      return JsonNode::parse(written, fmt::format("{}: {}", node->file(), node->path()));
+      try {
+        return JsonNode::parse(written, fmt::format("{}: {}", node->file(), key));
+      } catch (const InputError&) {
+        // Finding the place searches the template, so only a message pays for it.
+        return JsonNode::parse(written, fmt::format("{}: {}", node->file(), node->path()));
+      }
     }
     if (!unknown_part(written)) node->fail("expected keys and values");
     mark_unknown(key, *unknown_part(written));
@@ -211,10 +217,17 @@ JobVersion read_job(TemplateValues& values, const JsonNode& properties) {
 struct ResourceReader {
   TemplateValues& values;
   InfrastructurePlan& plan;
-  int rounds = 0;
+  int seen = 0;
+
+  void count(const JsonNode& place) {
+    if (++seen > limits::template_resources)
+      place.fail(fmt::format("it makes more resources than a stack holds; the limit is {}",
+                             limits::template_resources));
+  }
 
   void read_all(const JsonNode& resources) {
     for (const auto& [id, resource] : resources.members()) {
+      count(resources);
       if (!id.starts_with("Fn::")) {
         read(values.filled_in(id), resource);
       } else if (id == "Fn::Transform") {
@@ -233,7 +246,6 @@ struct ResourceReader {
 
   /// CloudFormation Template Reference, "Fn::ForEach".
   void unroll(const std::string& id, const JsonNode& loop) {
-    constexpr int most_rounds = 2000;  // A stack holds 500 resources.
     if (!id.starts_with("Fn::ForEach")) return add_hidden(id, "a macro");
     const std::vector<JsonNode> parts = loop.items();
     if (parts.size() != 3) loop.fail("expected an identifier, a collection and the resources");
@@ -243,7 +255,7 @@ struct ResourceReader {
       const std::optional<std::string> value = values.text(item);
       if (!value) continue;
       if (const auto cause = unknown_part(*value)) return add_hidden(id, *cause);
-      if (++rounds > most_rounds) loop.fail("it makes more resources than a stack holds");
+      count(loop);
       values.bind(parts[0].scalar(), value);
       read_all(parts[2]);
       values.bind(parts[0].scalar(), std::nullopt);

@@ -24,6 +24,8 @@ JsonNode read_document(const std::filesystem::path& path) {
   if (start.empty()) throw refuse("it is empty");
   if (start.starts_with("PK\x03\x04")) throw refuse("it is Terraform's binary plan");
   if (start.starts_with("{\"@level\"")) throw refuse("it is the log of `terraform plan -json`");
+  if (!contains(text, R"("resource_changes")") && !contains(text, R"("terraform_version")"))
+    check_size(text.size(), limits::cloudformation, path.string());
   const bool is_json = start.starts_with('{') || start.starts_with('/');
   JsonNode document = JsonNode::parse(is_json ? text : yaml_to_json(text, path.string()), path.string());
   if (document.find("Resources") || document.find("planned_values") || document.find("resource_changes")) {

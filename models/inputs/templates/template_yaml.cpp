@@ -9,6 +9,7 @@
 #include "models/base/json_node.h"
 #include "models/base/json_value.h"
 #include "models/base/text.h"
+#include "models/platform/files.h"
 
 namespace gluesim::inputs {
 namespace {
@@ -83,9 +84,7 @@ class Writer {
 }  // namespace
 
 std::string yaml_to_json(std::string yaml, const std::string& file) {
-  if (yaml.size() > largest_template / 4) {
-    throw InputError(fmt::format("{}: over 4 MB, the limit for YAML; give it as JSON", file));
-  }
+  check_size(yaml.size(), limits::yaml, file);
   // YAML allows a lone carriage return as a line break, and yaml-cpp does not.
   if (!contains(yaml, "\n")) std::replace(yaml.begin(), yaml.end(), '\r', '\n');
   try {

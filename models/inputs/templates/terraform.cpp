@@ -4,6 +4,7 @@
 #include <set>
 
 #include "models/base/text.h"
+#include "models/inputs/aws/aws_json.h"
 #include "models/inputs/templates/planned_job.h"
 
 // The format is that of Terraform's "JSON Output Format" page.
@@ -34,13 +35,10 @@ std::optional<int> count_in(const Node& node) {
   return count > 0 ? std::optional(count) : std::nullopt;
 }
 
-workload::Properties arguments_in(const Node& map) {
-  workload::Properties arguments;
-  if (!map) return arguments;
-  for (const auto& [key, value] : map->members()) {
-    if (map->find(key)) arguments[key] = value.scalar();
-  }
-  return arguments;
+/// The awscc provider has the same attributes, but its command is no list, and its arguments are JSON text.
+bool is_glue_job(const JsonNode& resource) {
+  const std::optional<std::string> type = text_of(resource.find("type"));
+  return type == "aws_glue_job" || type == "awscc_glue_job";
 }
 
 JobVersion read_version(const JsonNode& values) {
@@ -56,9 +54,9 @@ JobVersion read_version(const JsonNode& values) {
   job.execution_class = text_of(values.find("execution_class"));
   job.timeout_minutes = count_in(values.find("timeout"));
   job.max_retries = count_in(values.find("max_retries"));
-  job.default_arguments = arguments_in(values.find("default_arguments"));
-  job.non_overridable_arguments = arguments_in(values.find("non_overridable_arguments"));
-  for (const JsonNode& command : items(values.find("command"))) {
+  job.default_arguments = arguments_of(values, "default_arguments");
+  job.non_overridable_arguments = arguments_of(values, "non_overridable_arguments");
+  for (const JsonNode& command : items_of(values, "command")) {
     job.command = text_of(command.find("name"));
     version.script = text_of(command.find("script_location")).value_or("");
   }
@@ -66,7 +64,7 @@ JobVersion read_version(const JsonNode& values) {
   return version;
 }
 
-/// The `resource` blocks of aws_glue_job, and the module calls that lead to them.
+/// The `resource` blocks of Glue jobs, and the module calls that lead to them.
 class Configuration {
  public:
   explicit Configuration(const Node& root) {
@@ -89,7 +87,7 @@ class Configuration {
 
   void index(const JsonNode& module, const std::string& prefix, const Calls& calls) {
     for (const JsonNode& resource : items(module.find("resources"))) {
-      if (text_of(resource.find("type")) != "aws_glue_job") continue;
+      if (!is_glue_job(resource)) continue;
       blocks_.emplace(prefix + text_of(resource.find("address")).value_or(""), std::pair(resource, calls));
     }
     const Node children = module.find("module_calls");
@@ -137,7 +135,7 @@ void mark_unknown(const std::string& address, const Node& unknown, const Configu
   for (const bool overridable : {true, false}) {
     const std::string name = overridable ? "default_arguments" : "non_overridable_arguments";
     const Node map = find(unknown, {name});
-    if (is_true(map)) {
+    if (is_true(map) && !configuration.leaves_out(address, name)) {
       version.unknown.push_back(name);
       version.definition.has_all_arguments = false;
     }
@@ -202,11 +200,7 @@ InfrastructurePlan parse_terraform_plan(const JsonNode& document) {
   const Configuration configuration(find(document, {"configuration", "root_module"}));
   for (const JsonNode& resource : items(document.find("resource_changes"))) {
     if (text_of(resource.find("mode")) == "data" || resource.find("deposed")) continue;
-    const std::optional<std::string> type = text_of(resource.find("type"));
-    if (type == "aws_glue_job") plan.jobs.push_back(read_change(resource, configuration));
-    if (type == "awscc_glue_job") {
-      plan.notes.add(Code::resource_not_read, text_of(resource.find("address")).value_or(*type));
-    }
+    if (is_glue_job(resource)) plan.jobs.push_back(read_change(resource, configuration));
   }
   return plan;
 }

@@ -147,6 +147,8 @@ void check_terms(Audit& audit) {
 void audit_job(Audit audit) {
   FleetJob& job = audit.job;
   const inputs::Terms& terms = audit.terms;
+  drop_past_waste(audit);
+  if (job.left_alone) return;
   if (terms.glue_version || terms.execution_class || terms.deadline)
     job.what_if = WhatIf{.monthly_cost = job.monthly_cost};
   audit.left.reserve(audit.ledger.entries.size());

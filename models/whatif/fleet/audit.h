@@ -62,6 +62,9 @@ struct Audit {
 /// How long its heavy runs will take a year from now, on today's size. Zero where no run grows.
 Duration length_in_a_year(const Ledger& ledger);
 
+/// Takes out of the month the waste that has ended: failures that ceased, and time past today's Timeout.
+void drop_past_waste(Audit& audit);
+
 // In the order that they are applied: the safe ones first, so that the safe saving stands by itself.
 void find_hangs(Audit& audit);
 void find_resize(Audit& audit);
@@ -74,7 +77,8 @@ void review_version(Audit& audit);
 void find_growth(Audit& audit);
 void check_terms(Audit& audit);
 
-/// Applies them all, and fills in the job's findings, savings, what-if and change.
+/// Applies them all, and fills in the job's findings, savings, what-if and change. A job that is left alone
+/// gets only its month.
 void audit_job(Audit audit);
 
 }  // namespace gluesim::whatif

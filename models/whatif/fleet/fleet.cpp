@@ -1,7 +1,5 @@
 #include "models/whatif/fleet/fleet.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cmath>
@@ -12,7 +10,9 @@
 #include <utility>
 
 #include "models/base/lists.h"
+#include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/fit/stray_dates.h"
 #include "models/platform/parallel.h"
 #include "models/whatif/fleet/audit.h"
 
@@ -21,10 +21,11 @@ namespace {
 
 using recording::Records;
 
-/// A file that has the runs of several jobs, read once for them all.
+/// A file that has the runs or the metrics of several jobs, read once for them all.
 struct SharedRecords {
   Records rest;
   std::map<std::string, std::vector<recording::RunRecord>> runs_by_job;
+  std::map<std::string, std::vector<recording::MetricSeries>> metrics_by_run;  ///< Those that name one.
 };
 
 class Auditor {
@@ -32,10 +33,12 @@ class Auditor {
   Auditor(const inputs::Survey& survey, const inputs::InputSet& inputs, const FleetQuestion& question,
           const glue::Catalogue& catalogue)
       : survey_(survey), inputs_(inputs), question_(question), catalogue_(catalogue) {
+    std::vector<std::int64_t> starts;
     for (const inputs::RecordFile& file : survey.record_files)
-      newest_record_ms_ = std::max(newest_record_ms_, file.newest_start_ms);
-    for (const inputs::LoggedRun& log : survey.logs)
-      newest_log_ms_ = std::max(newest_log_ms_, log.start_epoch_ms);
+      starts.insert(starts.end(), file.newest_starts_ms.begin(), file.newest_starts_ms.end());
+    newest_record_ms_ = fit::newest_believed(starts);
+    for (const inputs::LoggedRun& log : survey.logs) starts.push_back(log.start_epoch_ms);
+    newest_run_ms_ = std::max(newest_record_ms_, fit::newest_believed(std::move(starts)));
   }
 
   Fleet audit(const inputs::FleetProgress& progress) && {
@@ -105,11 +108,15 @@ class Auditor {
       file.rest = read_or_report(files[i]->first);
       for (recording::RunRecord& run : std::exchange(file.rest.runs, {}))
         file.runs_by_job[run.job_name].push_back(std::move(run));
+      for (recording::MetricSeries& series : std::exchange(file.rest.metrics, {}))
+        (series.run_id.empty() ? file.rest.metrics : file.metrics_by_run[series.run_id])
+            .push_back(std::move(series));
     });
   }
 
   Records records_of(const JobFiles& job) {
     Records all;
+    std::vector<const SharedRecords*> with_metrics;
     for (const std::string& name : job.record_files) {
       const auto file = shared_.find(name);
       if (file == shared_.end()) {
@@ -121,8 +128,15 @@ class Auditor {
       if (const auto runs = file->second.runs_by_job.find(job.name); runs != file->second.runs_by_job.end())
         own.runs = runs->second;
       all.append(std::move(own));
+      if (!file->second.metrics_by_run.empty()) with_metrics.push_back(&file->second);
     }
     std::erase_if(all.runs, [&](const recording::RunRecord& run) { return run.job_name != job.name; });
+    for (const SharedRecords* file : with_metrics) {
+      for (const recording::RunRecord& run : all.runs) {
+        if (const auto series = file->metrics_by_run.find(run.id); series != file->metrics_by_run.end())
+          all.metrics.insert(all.metrics.end(), series->second.begin(), series->second.end());
+      }
+    }
     all.jobs.clear();
     if (job.definition) all.jobs.push_back(*job.definition);
     return all;
@@ -181,13 +195,16 @@ class Auditor {
   }
 
   void note_unused_patterns(const Groups& groups) {
-    for (const inputs::Policy::Rule& rule : question_.policy.rules) {
-      for (const std::string& pattern : rule.patterns) {
-        if (std::none_of(groups.jobs.begin(), groups.jobs.end(),
-                         [&](const JobFiles& job) { return inputs::matches(pattern, job.name); }))
-          fleet_.notes.add(Code::pattern_not_used, question_.policy.file, in_quotes(pattern));
-      }
-    }
+    constexpr std::size_t most_named = 10;
+    std::set<std::string> names;
+    for (const JobFiles& job : groups.jobs) names.insert(job.name);
+    const std::vector<std::string> unused = question_.policy.unused_patterns(names);
+    const auto note = [&](const std::string& what) {
+      fleet_.notes.add(Code::pattern_not_used, question_.policy.file(), what);
+    };
+    for (std::size_t i = 0; i < std::min(unused.size(), most_named); ++i) note(in_quotes(unused[i]));
+    if (unused.size() > most_named)
+      note(count_of(static_cast<std::int64_t>(unused.size() - most_named), "other pattern"));
   }
 
   void audit_one(const JobFiles& files, FleetJob& job) {
@@ -208,7 +225,7 @@ class Auditor {
     if (room && room->stretch > 1 && !terms.deadline && !own.max_slowdown)
       goal.max_slowdown = std::floor(100 * (room->stretch * (1 + goal.slowdown()) - 1) + 1e-9) / 100;
     const std::size_t notes_on_records = job.notes.size();
-    const Sizing sizing = size_job(
+    Sizing sizing = size_job(
         {files, records, history, inputs_, question_.pricing, catalogue_, goal, terms.worker_types}, job);
     job.left_alone = terms.leave_alone.value_or(false);
     if (job.left_alone) {
@@ -217,25 +234,26 @@ class Auditor {
       job.notes.resize(notes_on_records);
     }
 
-    const std::int64_t now_ms = history.runs.empty() && history.running.empty()
-                                    ? std::max(newest_log_ms_, newest_record_ms_)
-                                    : newest_record_ms_;
+    Notes strays;
+    fit::redate_strays(sizing.logged_runs, newest_run_ms_, strays);
+    add_each_once(job.notes, strays.warnings());
+    const std::int64_t now_ms =
+        history.runs.empty() && history.running.empty() ? newest_run_ms_ : newest_record_ms_;
     Ledger ledger = keep_ledger(history, sizing.logged_runs, now_ms, job);
     if (job.runs == 0 && job.notes.empty()) job.notes.emplace_back("no run of it is here");
     if (history.streams && ledger.today != nullptr && ledger.today->config.auto_scaling == true)
       job.notes.emplace_back("a stream's record does not say how many workers it held, so all are billed");
     job.loads = find_loads(ledger);
     for (const std::string& name : history.recurring_arguments) job.load_arguments.push_back(redact(name));
-    if (!job.left_alone)
-      audit_job(
-          {history, sizing, terms, room, question_.pricing, catalogue_, now_ms, std::move(ledger), job});
+    audit_job({history, sizing, terms, room, question_.pricing, catalogue_, now_ms, std::move(ledger), job});
   }
 
   const inputs::Survey& survey_;
   const inputs::InputSet& inputs_;
   const FleetQuestion& question_;
   const glue::Catalogue& catalogue_;
-  std::int64_t newest_record_ms_ = 0, newest_log_ms_ = 0;
+  std::int64_t newest_record_ms_ = 0;
+  std::int64_t newest_run_ms_ = 0;  ///< Of records and logs alike.
   std::map<std::string, SharedRecords> shared_;
   std::map<std::string, Room> rooms_;
   std::mutex lock_;
@@ -258,9 +276,7 @@ Fleet audit_fleet(const inputs::Survey& survey, const inputs::InputSet& inputs, 
   // A question that cannot be asked is one error, and not one for each job.
   glue::resolve_cluster(catalogue, {}, question.pricing);
   Goal{.deadline = question.terms.deadline, .max_slowdown = question.terms.max_slowdown}.aim(Duration());
-  if (question.terms.glue_version && catalogue.version(*question.terms.glue_version).retired)
-    throw InputError(
-        fmt::format("Glue {} can start no runs; give a later ‹glue_version›", *question.terms.glue_version));
+  if (question.terms.glue_version) inputs::target_version(catalogue, *question.terms.glue_version);
 
   Fleet fleet = Auditor(survey, inputs, question, catalogue).audit(progress);
   std::stable_sort(fleet.jobs.begin(), fleet.jobs.end(),

@@ -5,7 +5,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
-#include <limits>
+#include <cmath>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <tuple>
@@ -15,6 +16,8 @@
 #include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/base/timestamp.h"
+#include "models/fit/stray_dates.h"
+#include "models/whatif/fleet/trend.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -146,18 +149,21 @@ void price_on_todays_cluster(Ledger& ledger) {
 
 /// The days that the runs stand for, or nothing for under one.
 std::optional<double> days_covered(const std::vector<Entry>& all, bool is_stream, std::int64_t now_ms) {
-  double starts = 0;
-  std::int64_t first = std::numeric_limits<std::int64_t>::max(), last = 0;
+  std::vector<std::int64_t> starts;
+  std::int64_t last = 0;
   for (const Entry& entry : all) {
     const PastRun& run = *entry.run;
     if (!run.started_epoch_ms || (run.attempt > 0 && !is_stream)) continue;
-    ++starts;
-    first = std::min(first, *run.started_epoch_ms);
+    starts.push_back(*run.started_epoch_ms);
     last = std::max(last, is_stream ? end_of(run) : *run.started_epoch_ms);
   }
-  if (starts < (is_stream ? 1 : 2)) return std::nullopt;
+  const auto count = static_cast<double>(starts.size());
+  if (count < (is_stream ? 1 : 2)) return std::nullopt;
+  // A stream may run for months between two starts.
+  const std::int64_t first =
+      is_stream ? *std::min_element(starts.begin(), starts.end()) : fit::oldest_believed(std::move(starts));
   // n starts have n - 1 intervals between them.
-  const double seen = static_cast<double>(last - first) * (is_stream ? 1 : starts / (starts - 1)) / day_ms;
+  const double seen = static_cast<double>(last - first) * (is_stream ? 1 : count / (count - 1)) / day_ms;
   if (seen < 1) return std::nullopt;
   return std::max(seen, static_cast<double>(now_ms - first) / day_ms);
 }
@@ -166,10 +172,9 @@ constexpr std::size_t recent_weeks = 5;  // They hold a month end.
 constexpr double week_days = 7;
 
 /// Which of the recent weeks a run started in, from the newest.
-std::optional<std::size_t> recent_week_of(const Entry& entry, std::int64_t now_ms) {
-  if (!entry.run->started_epoch_ms) return std::nullopt;
-  const double week =
-      std::max(0.0, static_cast<double>(now_ms - *entry.run->started_epoch_ms) / day_ms / week_days);
+std::optional<std::size_t> recent_week_of(const PastRun& run, std::int64_t now_ms) {
+  if (!run.started_epoch_ms) return std::nullopt;
+  const double week = std::max(0.0, static_cast<double>(now_ms - *run.started_epoch_ms) / day_ms / week_days);
   return week < recent_weeks ? std::optional(static_cast<std::size_t>(week)) : std::nullopt;
 }
 
@@ -179,11 +184,11 @@ std::optional<double> new_pace(const std::vector<Entry>& all, double usual_per_m
   constexpr double far = 1.25;  // Assumed.
   std::array<double, recent_weeks> weeks{};
   for (const Entry& entry : all) {
-    if (const auto week = recent_week_of(entry, now_ms)) ++weeks[*week];
+    if (const auto week = recent_week_of(*entry.run, now_ms)) ++weeks[*week];
   }
   const double usual = usual_per_month * week_days / days_per_month;
   const auto [fewest, most] = std::minmax_element(weeks.begin(), weeks.end());
-  if (*fewest == 0 || (*fewest<usual * far&& * most> usual / far)) return std::nullopt;
+  if (*fewest == 0 || (usual / far < *most && *fewest < usual * far)) return std::nullopt;
   return std::accumulate(weeks.begin(), weeks.end(), 0.0) / recent_weeks * days_per_month / week_days;
 }
 
@@ -250,14 +255,27 @@ Ledger keep_ledger(const fit::JobHistory& history, const std::vector<PastRun>& l
   price_on_todays_cluster(ledger);
   Bookkeeper books(job.spent);
   // Runs on another schedule had another share of the work.
-  const auto counts = [&](const Entry& entry) { return !pace || recent_week_of(entry, now_ms).has_value(); };
-  const double weight =
-      job.runs_per_month / static_cast<double>(std::count_if(entries.begin(), entries.end(), counts));
-  Usd month;
+  const auto counts = [&](const PastRun* run) { return !pace || recent_week_of(*run, now_ms).has_value(); };
+  const auto counted =
+      std::count_if(entries.begin(), entries.end(), [&](const Entry& entry) { return counts(entry.run); });
+  for (fit::PastRuns& runs : history.streams ? std::vector<fit::PastRuns>() : dated_runs_by_kind(ledger)) {
+    std::erase_if(runs, std::not_fn(counts));
+    if (const double level = todays_level(runs); level != 1) ledger.levels[runs.front()->kind] = level;
+  }
+  Usd month, as_before;
   for (Entry& entry : entries) {
     books.enter(*entry.run);
-    entry.monthly = entry.monthly * (counts(entry) ? weight : 0);
+    entry.monthly =
+        entry.monthly * (counts(entry.run) ? job.runs_per_month / static_cast<double>(counted) : 0);
+    as_before = as_before + entry.monthly;
+    entry.monthly = entry.monthly * ledger.level_of(*entry.run);
     month = month + entry.monthly;
+  }
+  if (const double change = as_before > Usd() ? month.dollars / as_before.dollars - 1 : 0;
+      std::abs(change) >= 0.01) {
+    job.notes.push_back(
+        fmt::format("its runs cost {} {} than their mean on record, and its month is at that level",
+                    format_percent(std::abs(change)), change > 0 ? "more" : "less"));
   }
   job.monthly_cost = month;
   job.cluster = ledger.today->cluster;
@@ -275,6 +293,13 @@ std::vector<fit::PastRuns> runs_by_kind(const Ledger& ledger) {
   return kinds;
 }
 
+std::vector<fit::PastRuns> dated_runs_by_kind(const Ledger& ledger) {
+  std::vector<fit::PastRuns> kinds = runs_by_kind(ledger);
+  for (fit::PastRuns& runs : kinds)
+    std::erase_if(runs, [](const fit::PastRun* run) { return !run->started_epoch_ms; });
+  return kinds;
+}
+
 Duration longest_of(const fit::PastRuns& runs) {
   Duration longest{};
   for (const PastRun* run : runs) longest = std::max(longest, run->execution_time);
@@ -285,7 +310,7 @@ std::vector<JobLoad> find_loads(const Ledger& ledger) {
   Usd month, billed;
   for (const Entry& entry : ledger.entries) {
     if (entry.run->succeeded()) month = month + entry.monthly;
-    if (entry.is_good_today()) billed = billed + entry.run->cost;
+    if (entry.is_good_today()) billed = billed + entry.run->cost * ledger.level_of(*entry.run);
   }
   std::vector<fit::PastRuns> groups;
   for (fit::PastRuns& kind : runs_by_kind(ledger)) fit::split_by_length(std::move(kind), groups);
@@ -295,7 +320,8 @@ std::vector<JobLoad> find_loads(const Ledger& ledger) {
         JobLoad{std::ssize(group), fit::usual_time(group), longest_of(group), {}, group.front()->id});
     for (const PastRun* run : group) {
       if (billed > Usd())
-        load.monthly_cost = load.monthly_cost + month * (run->cost.dollars / billed.dollars);
+        load.monthly_cost =
+            load.monthly_cost + month * (run->cost.dollars * ledger.level_of(*run) / billed.dollars);
     }
   }
   std::stable_sort(loads.begin(), loads.end(),

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "models/fit/run_groups.h"
@@ -15,7 +17,7 @@ struct Ledger {
     bool recorded = true;  ///< False for a run that only a log shows.
     bool ended = true;
     bool on_left_cluster = false;  ///< The job has moved on from it.
-    Usd monthly;                   ///< Its part of a month's cost, on today's cluster.
+    Usd monthly;                   ///< Its part of a month's cost, on today's cluster and data.
 
     bool failed() const { return recorded && ended && !run->succeeded(); }
     bool is_good_today() const { return recorded && !on_left_cluster && run->succeeded(); }
@@ -25,6 +27,12 @@ struct Ledger {
   const fit::Tariff* today = nullptr;  ///< Of the newest run that was billed.
   double days = 0;                     ///< From the first run to the last.
   Duration longest_success{};
+  std::map<std::size_t, double> levels;  ///< By kind: what a good run costs today, over their mean, if not 1.
+
+  double level_of(const fit::PastRun& run) const {
+    const auto level = levels.find(run.kind);
+    return level != levels.end() && run.succeeded() ? level->second : 1;
+  }
 };
 
 /// Whether runs on both cost the same by the second.
@@ -38,6 +46,8 @@ Ledger keep_ledger(const fit::JobHistory& history, const std::vector<fit::PastRu
 
 /// The good runs on today's cluster, by kind.
 std::vector<fit::PastRuns> runs_by_kind(const Ledger& ledger);
+/// Those of them that have a date.
+std::vector<fit::PastRuns> dated_runs_by_kind(const Ledger& ledger);
 
 Duration longest_of(const fit::PastRuns& runs);
 

@@ -33,8 +33,8 @@ double beyond(Duration time, Duration limit) {
   return time > limit ? 1 - to_seconds(limit) / to_seconds(time) : 0;
 }
 
-bool is_failure(const Audit& audit, const Entry& entry) {
-  return entry.failed() && entry.run->execution_time <= audit.hung_after;
+bool is_failure(const Entry& entry, Duration hung_after) {
+  return entry.failed() && entry.run->execution_time <= hung_after;
 }
 
 struct Failures {
@@ -45,8 +45,8 @@ struct Failures {
   /// By state and message.
   std::map<std::pair<std::string_view, std::string_view>, std::pair<Usd, const fit::PastRun*>> causes;
 
-  explicit Failures(const Audit& audit) {
-    for (const Entry& entry : audit.ledger.entries) {
+  Failures(const Ledger& ledger, Duration hung_after) {
+    for (const Entry& entry : ledger.entries) {
       const fit::PastRun& run = *entry.run;
       if (!entry.recorded || !entry.ended) continue;
       ++recorded;
@@ -56,7 +56,7 @@ struct Failures {
         good_since += newest == nullptr ? 1 : 0;
         continue;
       }
-      if (!is_failure(audit, entry)) continue;
+      if (!is_failure(entry, hung_after)) continue;
       if (newest == nullptr) newest = &run;
       ++count;
       cost = cost + run.cost;
@@ -133,15 +133,35 @@ std::optional<std::string> doubt_about(const Audit& audit, const fit::PastRuns& 
 
 }  // namespace
 
+void drop_past_waste(Audit& audit) {
+  if (audit.history.streams || audit.job.failed_runs == 0 || !audit.job.monthly_cost) return;
+  // A run that may have hung is for find_hangs(): nothing but a Timeout stops the next one.
+  const Duration hang = std::chrono::ceil<Duration>(audit.ledger.longest_success * 2 * hung_ratio);
+  const Failures failures(audit.ledger, hang);
+  const bool ceased = failures.have_ceased(audit.now_ms);
+  if (ceased) {
+    audit.job.notes.push_back(fmt::format("its month leaves out {} that failed, since none has after run {}",
+                                          count_of(failures.count, "run"), fit::name_of(*failures.newest)));
+  }
+  const Duration timeout = audit.timeout().value_or(Duration::max());
+  Usd month;
+  for (Entry& entry : audit.ledger.entries) {
+    if (ceased && is_failure(entry, hang)) entry.monthly = Usd();
+    // Glue takes a moment to stop a run, so only a run that had another Timeout is past this one.
+    if (entry.failed() && entry.run->tariff->config.timeout != audit.config()->timeout)
+      entry.monthly = entry.monthly * (1 - beyond(entry.run->execution_time, timeout));
+    month = month + entry.monthly;
+  }
+  audit.job.monthly_cost = month;
+}
+
 void find_hangs(Audit& audit) {
   // Assumed: a short job's Timeout still leaves room for a slow start.
   constexpr Duration least_timeout = minutes(10);
   const Ledger& ledger = audit.ledger;
   const std::optional<Duration> today = audit.timeout();
   if (!today || ledger.longest_success <= Duration()) return;
-  // A Timeout that has come down since has made that saving already.
-  audit.take(
-      [&](const Entry& entry) { return entry.failed() ? beyond(entry.run->execution_time, *today) : 0; });
+
   if (std::none_of(ledger.entries.begin(), ledger.entries.end(),
                    [&](const Entry& entry) { return entry.run->execution_time > ledger.longest_success; }))
     return;
@@ -192,14 +212,10 @@ void find_hangs(Audit& audit) {
 void find_failures(Audit& audit) {
   // A stream that fails has done its work until then.
   if (audit.history.streams || audit.job.failed_runs == 0) return;
-  const auto whole = [&](const Entry& entry) { return is_failure(audit, entry) ? 1.0 : 0.0; };
+  const auto whole = [&](const Entry& entry) { return is_failure(entry, audit.hung_after) ? 1.0 : 0.0; };
   if (audit.price(whole) <= audit.price([](const Entry&) { return least_share; })) return;
-  const Failures failures(audit);
-  if (failures.have_ceased(audit.now_ms)) {
-    audit.job.notes.push_back(fmt::format("its month counts {} that failed, though none has since run {}",
-                                          count_of(failures.count, "run"), fit::name_of(*failures.newest)));
-    return;
-  }
+  const Failures failures(audit.ledger, audit.hung_after);
+  if (failures.have_ceased(audit.now_ms)) return;
   const fit::PastRun& example = failures.example();
   std::string evidence =
       fmt::format("They cost {}. The dearest cause is {}{}.", format_usd(failures.cost), example.state,

@@ -155,7 +155,9 @@ TEST(Files, ByteOrderMarksAreObeyed) {
   const TemporaryFolder folder;
   EXPECT_EQ(read_text_file(folder.write("a", "\xEF\xBB\xBF{}")), "{}");
   EXPECT_EQ(read_text_file(folder.write("b", std::string("\xFF\xFE{\0\xE9\0", 6))), "{\xC3\xA9");
-  EXPECT_THAT(refusal([&] { read_text_file(folder.write("c", "12345"), Bytes(4)); }),
+  EXPECT_THAT(refusal([&] {
+                read_text_file(folder.write("c", "12345"), {Bytes(4), "a test"});
+              }),
               HasSubstr("larger than"));
   EXPECT_THAT(refusal([&] { read_text_file(folder.path()); }), HasSubstr("Is a directory"));
 }

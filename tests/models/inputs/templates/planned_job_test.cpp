@@ -316,5 +316,19 @@ TEST(Schedule, CountsTheRunsInAMeanMonth) {
   EXPECT_THAT([] { runs_per_month("cron(0 24 * * ? *)"); }, ThrowsMessage<InputError>(HasSubstr("no hour")));
 }
 
+TEST(Terraform, AJobOfTheCloudControlProviderIsReadToo) {
+  const InfrastructurePlan plan = plan_of(R"({"resource_changes": [
+    {"address": "awscc_glue_job.a", "type": "awscc_glue_job", "change": {
+      "after": {"name": "a", "worker_type": "G.2X", "number_of_workers": 7, "command": {"name": "glueetl"},
+                "default_arguments": "{\"--conf\": \"spark.task.cpus=2\"}"},
+      "after_unknown": {"timeout": true, "non_overridable_arguments": true}}}],
+    "configuration": {"root_module": {"resources": [{"address": "awscc_glue_job.a", "type": "awscc_glue_job"}]}}})");
+  const JobVersion job = after(plan.jobs.at(0));
+  EXPECT_THAT(job.unknown, IsEmpty());
+  EXPECT_EQ(job.definition.command, "glueetl");
+  EXPECT_EQ(job.definition.workers, 7);
+  EXPECT_THAT(to_config(job.definition).conf, ElementsAre(Pair("spark.task.cpus", "2")));
+}
+
 }  // namespace
 }  // namespace gluesim::inputs

@@ -108,6 +108,7 @@ TEST_F(FleetTerms, AFaultyPolicyIsRefusedWithItsPlace) {
        {std::pair(R"("deadlin": "1h")", R"(jobs[0].deadlin: unknown key "deadlin"; did you mean)"),
         {R"("deadline": "1h", "max_slowdown": "5%")", "keep one of the two"},
         {R"("worker_types": ["G.3X"])", "jobs[0].worker_types[0]"},
+        {R"("glue_version": "2.0")", "jobs[0].glue_version: Glue 2.0 can start no runs"},
         {R"("leave_alone": null)", "is null"}})
     EXPECT_THAT(run(policy(fmt::format(R"({{"match": "*", {}}})", rule))).errors, HasSubstr(error));
   EXPECT_THAT(run({"--policy", folder.write("next.json", R"({"version": 2, "jobs": []})")}).errors,
