@@ -116,20 +116,25 @@ Arguments parse_arguments(const Command& command, const std::vector<std::string>
                                        [&](const Option& option) { return option.name == given.string_key; });
     if (declared == options.end()) refuse_option(command, options, given.original_tokens.front());
     const std::string value = given.value.empty() ? "" : given.value.front();
-    if (!declared->value.empty() && (value.empty() || (value.starts_with("--") && !declared->repeats))) {
-      Arguments::fail(declared->name, "its value is missing");
-    }
-    std::vector<std::string>& values = arguments.options[declared->name];
-    if (!declared->repeats && !values.empty() && values.front() != value) {
-      Arguments::fail(declared->name, "it is given twice; keep one");
-    }
-    values.push_back(value);
+    // The next flag is no value.
+    add_option(*declared, value.starts_with("--") && !declared->repeats ? "" : value, arguments);
   }
-  if (arguments.has("help")) return arguments;
+  if (!arguments.has("help")) complete_arguments(command, arguments);
+  return arguments;
+}
+
+void add_option(const Option& option, std::string value, Arguments& arguments) {
+  if (!option.value.empty() && value.empty()) Arguments::fail(option.name, "its value is missing");
+  std::vector<std::string>& values = arguments.options[option.name];
+  if (!option.repeats && !values.empty() && values.front() != value)
+    Arguments::fail(option.name, "it is given twice; keep one");
+  values.push_back(std::move(value));
+}
+
+void complete_arguments(const Command& command, Arguments& arguments) {
   check_inputs(command, arguments.inputs);
   protect_inputs(arguments);
   arguments.format = choose_format(command, arguments.value("format"));
-  return arguments;
 }
 
 bool Arguments::has(std::string_view name) const { return options.contains(name); }
@@ -148,7 +153,13 @@ std::string Arguments::required(std::string_view name) const {
 }
 
 void Arguments::fail(std::string_view name, std::string_view cause) {
-  throw InputError(fmt::format("--{}: {}", name, cause));
+  throw InputError(fmt::format("{}: {}", option_named(name), cause));
+}
+
+std::string option_named(std::string_view name) {
+  std::string text = fmt::format("‹{}›", name);
+  std::replace(text.begin(), text.end(), '-', '_');
+  return text;
 }
 
 std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second) {

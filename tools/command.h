@@ -11,7 +11,7 @@
 #include "models/base/error.h"
 
 /// A command is the file tools/commands/NAME.cpp, which defines `Command NAME_command()`.
-/// Help, the man page and shell completion all come from what it declares.
+/// Help, the man page, shell completion and Python's keywords all come from what it declares.
 namespace gluesim::cli {
 
 enum class Format : std::uint8_t { text, json, csv, markdown, junit, html };
@@ -29,6 +29,7 @@ struct Option {
   char letter = 0;
   bool repeats = false;
   std::vector<std::string> suggestions;  ///< Values for shell completion.
+  bool takes_list = false;               ///< A comma in its value separates things to try.
 };
 
 struct Example {
@@ -76,6 +77,9 @@ struct Command {
   std::vector<Example> examples;
   Status (*run)(const Arguments&) = nullptr;
 };
+
+/// An option in a message, which each front end spells its own way.
+std::string option_named(std::string_view name);
 
 /// The options of both lists.
 std::vector<Option> operator+(std::vector<Option> first, const std::vector<Option>& second);

@@ -3,16 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/glue/used_settings.h"
 #include "models/inputs/aws/source_size.h"
-#include "models/inputs/input.h"
 #include "models/inputs/scenario/expectation.h"
 #include "models/spark/settings.h"
-#include "tools/console.h"
 
 namespace gluesim::cli {
 namespace {
@@ -51,7 +50,8 @@ Duration parse_timeout(const std::string& text) {
 
 std::optional<bool> read_switch(const Arguments& arguments, const std::string& name) {
   const bool on = arguments.has(name), off = arguments.has("no-" + name);
-  if (on && off) Arguments::fail(name, fmt::format("it contradicts --no-{}; keep one", name));
+  if (on && off)
+    Arguments::fail(name, fmt::format("it contradicts {}; keep one", option_named("no-" + name)));
   return on || off ? std::optional(on) : std::nullopt;
 }
 
@@ -138,16 +138,16 @@ Config parse_candidate(std::string_view text) {
           .workers = parse_small_count(text.substr(times + 1))};
 }
 
-void show_configuration(const workload::Config& config) {
-  show_progress("Simulating " +
-                count_of(config.workers.value_or(0), config.worker_type.value_or("") + " worker"));
-}
+/// Those whose lists make a sweep's variants.
+constexpr std::array varied_options = {"data-scale", "execution-class",    "glue-version",
+                                       "region",     "price-per-dpu-hour", "executor-cores",
+                                       "timeout",    "max-retries"};
 
 whatif::SweepSpace read_sweep_space(const Arguments& arguments) {
   whatif::SweepSpace space;
   for_each_value(arguments, "candidates", [&](const std::string& list) {
     if (arguments.has("worker-type") || arguments.has("workers")) {
-      throw InputError("it names the types and counts itself; leave out --worker-type and --workers");
+      throw InputError("it names the types and counts itself; leave out ‹worker_type› and ‹workers›");
     }
     for (const std::string_view item : split(list, ',')) space.candidates.push_back(parse_candidate(item));
   });
@@ -161,8 +161,7 @@ whatif::SweepSpace read_sweep_space(const Arguments& arguments) {
   }
 
   std::vector<Config> variants(1);
-  for (const std::string name : {"data-scale", "execution-class", "glue-version", "region",
-                                 "price-per-dpu-hour", "executor-cores", "timeout", "max-retries"}) {
+  for (const std::string name : varied_options) {
     std::vector<Config> changes;
     for (const std::string& value : take_list(rest, name)) changes.push_back(config_with(name, value));
     multiply(variants, changes);
@@ -185,11 +184,6 @@ whatif::SweepSpace read_sweep_space(const Arguments& arguments) {
 
 Option catalogue_option() {
   return {"catalogue", "FILE", "Worker types, prices or assumptions to merge over the built-in ones."};
-}
-
-glue::Catalogue read_catalogue(const Arguments& arguments) {
-  const std::optional<std::string> path = arguments.value("catalogue");
-  return path ? inputs::read_catalogue(*path) : glue::built_in_catalogue();
 }
 
 std::vector<Option> config_options() {
@@ -286,7 +280,7 @@ Config read_config(const Arguments& arguments) {
       throw InputError(in_quotes(name) + " is given twice; keep one");
   });
   if (!config.grow.empty() && !config.data_scale)
-    Arguments::fail("grow", "say by how much, with --data-scale");
+    Arguments::fail("grow", "say by how much, with ‹data_scale›");
   return config;
 }
 
@@ -294,13 +288,6 @@ Option sample_option() {
   return {"sample", "LOG",
           "The script is now the one that wrote this log, on a small sample. The inputs give production's "
           "data, cluster and rates."};
-}
-
-answers::Subject load_subject(const Arguments& arguments, const glue::Catalogue& catalogue) {
-  answers::Subject subject = answers::load(arguments.inputs, catalogue, with_progress());
-  if (const auto sample = arguments.value("sample"))
-    answers::use_sample(subject, *sample, catalogue, with_progress());
-  return subject;
 }
 
 Option max_slowdown_option() {
@@ -315,16 +302,22 @@ whatif::Goal read_goal(const Arguments& arguments) {
 }
 
 std::vector<Option> sweep_options() {
-  return std::vector<Option>{
-             {"deadline", "DURATION", "Recommend the cheapest that ends within this in nine runs of ten."},
-             {"budget", "USD", "The most that a run may cost. Alone, it recommends the fastest within it."},
-             max_slowdown_option(),
-             {"candidates", "LIST", "Compare just these, as in G.1Xx20,G.2Xx10."}} +
-         config_options();
+  std::vector<Option> options =
+      std::vector<Option>{
+          {"deadline", "DURATION", "Recommend the cheapest that ends within this in nine runs of ten."},
+          {"budget", "USD", "The most that a run may cost. Alone, it recommends the fastest within it."},
+          max_slowdown_option(),
+          {"candidates", "LIST", "Compare just these, as in G.1Xx20,G.2Xx10."}} +
+      config_options();
+  std::vector<std::string> listed = {"candidates", "worker-type", "workers", "conf"};
+  listed.insert(listed.end(), varied_options.begin(), varied_options.end());
+  for (Option& option : options)
+    option.takes_list = std::count(listed.begin(), listed.end(), option.name) > 0;
+  return options;
 }
 
 answers::SweepRequest read_sweep_request(const Arguments& arguments) {
-  return {read_sweep_space(arguments), read_goal(arguments), {.progress = show_configuration}};
+  return {read_sweep_space(arguments), read_goal(arguments)};
 }
 
 }  // namespace gluesim::cli

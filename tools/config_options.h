@@ -14,8 +14,6 @@ std::vector<Option> config_options(const std::vector<std::string>& names);
 workload::Config read_config(const Arguments& arguments);
 
 Option sample_option();
-/// The inputs, with the script of --sample.
-answers::Subject load_subject(const Arguments& arguments, const glue::Catalogue& catalogue);
 
 Option max_slowdown_option();
 /// Of --deadline, --budget and --max-slowdown.
@@ -27,7 +25,5 @@ answers::SweepRequest read_sweep_request(const Arguments& arguments);
 
 /// For a command that prices runs but takes no CONFIG.
 Option catalogue_option();
-/// The built-in catalogue, or that of --catalogue.
-glue::Catalogue read_catalogue(const Arguments& arguments);
 
 }  // namespace gluesim::cli

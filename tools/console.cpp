@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <pthread.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <condition_variable>
 #include <csignal>
 #include <cstdio>
 #include <mutex>
@@ -12,27 +14,30 @@
 #include <utility>
 
 #include "models/base/escape.h"
-#include "models/base/quantities.h"
-#include "models/base/text.h"
 #include "models/platform/files.h"
 #include "tools/render/document.h"
 
 namespace gluesim::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 /// The process has one standard error, so its state is global too.
 struct ErrorStream {
   std::mutex lock;
-  Clock::time_point next_progress = Clock::now() + std::chrono::milliseconds(300);
-  bool shows_progress = false;
+  std::condition_variable ended;
+  bool wants_progress = true, shows_progress = false;
 
   void write(const std::string& text) {
     std::fputs((shows_progress ? "\r\x1b[K" + text : text).c_str(), stderr);
     shows_progress = false;
   }
 } errors;
+
+void warn(const Notes& notes) {
+  for (std::string& warning : notes.warnings()) {
+    note("warning: " + warning);
+    session().warnings.push_back(std::move(warning));
+  }
+}
 
 pthread_t main_thread;
 
@@ -57,7 +62,14 @@ void handle_signals() {
 }
 
 void print(std::string_view text) {
+  if (Session& current = session(); !current.draws) {
+    (current.output ? *current.output : current.output.emplace()).append(text);
+    return;
+  }
   const std::lock_guard guard(errors.lock);
+  // What goes to a terminal, or to a pager, must not be drawn over.
+  struct stat output {};
+  if (fstat(STDOUT_FILENO, &output) != 0 || !S_ISREG(output.st_mode)) errors.wants_progress = false;
   errors.write("");
   if (std::fwrite(text.data(), 1, text.size(), stdout) == text.size() && std::fflush(stdout) == 0) return;
   if (errno == EPIPE) std::_Exit(128 + SIGPIPE);  // The reader has all that it wants, as `head` does.
@@ -65,17 +77,23 @@ void print(std::string_view text) {
 }
 
 void note(std::string_view message) {
+  if (const Session* current = Ambient<Session>::current(); current != nullptr && !current->draws) return;
   const std::lock_guard guard(errors.lock);
   errors.write(escape_terminal(spell_options(std::string(message), as_flag)) + '\n');
 }
 
 Status save(const answers::File& file, const std::string& path) {
-  for (const std::string& warning : file.notes.warnings()) note("warning: " + warning);
+  warn(file.notes);
   path == "-" ? print(file.content) : write_file(path, file.content);
   return Status::done;
 }
 
-Status show(const answers::Answer& answer, const Arguments& arguments, const std::string& path) {
+Status show(answers::AnyAnswer given, const Arguments& arguments, const std::string& path) {
+  const answers::Answer& answer = *(session().answer = std::move(given));
+  if (!session().draws && path == "-") {
+    warn(answer.notes);
+    return Status::done;
+  }
   const Format format = arguments.format;
   answers::File file{.notes = answer.notes};
   if (format == Format::json || format == Format::csv) file.notes.add(answer.stated);
@@ -93,31 +111,32 @@ Status show(const answers::Answer& answer, const Arguments& arguments, const std
   }
   save(file, path);
   for (const std::string& saved : answer.saved) note("Saved " + saved);
-  if (answer.error) throw InputError(*answer.error);
+  if (answer.error && session().draws) throw InputError(*answer.error);
   return answer.met ? Status::done : Status::not_met;
 }
 
-void show_progress(std::string_view message) {
-  static const bool on_terminal = isatty(STDERR_FILENO) != 0;
-  if (!on_terminal) return;
-  const std::lock_guard guard(errors.lock);
-  if (Clock::now() < errors.next_progress) return;
-  errors.next_progress = Clock::now() + std::chrono::milliseconds(100);
-  errors.write(shorten(escape_terminal(message), 79));
-  errors.shows_progress = true;
+ProgressLine::ProgressLine() {
+  if (isatty(STDERR_FILENO) == 0) return;
+  painter_ = std::thread([this] {
+    std::unique_lock guard(errors.lock);
+    while (!errors.ended.wait_for(guard, std::chrono::milliseconds(100),
+                                  [] { return !errors.wants_progress; })) {
+      const std::string line = progress_.line();
+      errors.write(line);
+      errors.shows_progress = !line.empty();
+    }
+    errors.write("");
+  });
 }
 
-inputs::ReadOptions with_progress() {
-  inputs::ReadOptions options;
-  options.progress = [](Bytes done, Bytes total) {
-    show_progress(total > Bytes() ? fmt::format("Reading: {} of {}", format_size(done), format_size(total))
-                                  : fmt::format("Reading: {}", format_size(done)));
-  };
-  return options;
-}
-
-whatif::LoadedJob load_inputs(const Arguments& arguments, const glue::Catalogue& catalogue) {
-  return whatif::load_job(arguments.inputs, catalogue, with_progress());
+ProgressLine::~ProgressLine() {
+  if (!painter_.joinable()) return;
+  {
+    const std::lock_guard guard(errors.lock);
+    errors.wants_progress = false;
+  }
+  errors.ended.notify_one();
+  painter_.join();
 }
 
 }  // namespace gluesim::cli

@@ -1,11 +1,13 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "models/answers/questions.h"
+#include "models/base/progress.h"
 #include "tools/command.h"
+#include "tools/session.h"
 
 namespace gluesim::cli {
 
@@ -18,19 +20,24 @@ void print(std::string_view text);
 
 /// Draws the answer in the format that was asked for, into a file in one step or to standard output for "-".
 /// Its warnings go to standard error.
-Status show(const answers::Answer& answer, const Arguments& arguments, const std::string& path = "-");
+Status show(answers::AnyAnswer answer, const Arguments& arguments, const std::string& path = "-");
 Status save(const answers::File& file, const std::string& path);
 
 /// One line on standard error, escaped for the terminal.
 void note(std::string_view message);
 
-/// Shows a line on a terminal's standard error until the next output. It stays silent for a run's first
-/// moments, and where standard error is no terminal. Safe to call often, and from any thread.
-void show_progress(std::string_view message);
-/// Options under which a long read shows its progress.
-inputs::ReadOptions with_progress();
+/// While it lives, the work on this thread shows where it stands on standard error, if that is a terminal.
+class ProgressLine {
+ public:
+  ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+  ~ProgressLine();
 
-/// The job that the command's inputs describe.
-whatif::LoadedJob load_inputs(const Arguments& arguments, const glue::Catalogue& catalogue);
+ private:
+  Progress progress_;
+  Ambient<Progress> watched_{&progress_};
+  std::thread painter_;
+};
 
 }  // namespace gluesim::cli

@@ -23,12 +23,13 @@ class Answer {
 
   /// Gives `write` the JSON, with "notes", in one piece or several.
   virtual void write_json(OptionSpelling spelling, const std::function<void(std::string_view)>& write) const;
+  /// The JSON's members, but for "notes" and any that write_json() streams. Options are not yet spelled.
+  virtual JsonValue figures() const = 0;
   virtual Document document() const = 0;
   virtual Table table() const { return {}; }
   virtual std::string junit(OptionSpelling /*spelling*/) const { return {}; }
 
  protected:
-  virtual JsonValue figures() const = 0;
   JsonValue json(OptionSpelling spelling) const;
 };
 

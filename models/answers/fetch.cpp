@@ -89,14 +89,13 @@ AnyAnswer fetch(const FetchRequest& request) {
   auto answer = std::make_unique<FetchAnswer>();
   std::vector<FetchedJob>& jobs = answer->account.jobs;
   if (request.job) {
-    if (request.progress) request.progress(0, 1, *request.job);
     for (const recording::JobRecord& job : inputs::fetch_definitions(request.aws, request.job))
       jobs.push_back(inputs::fetch_job(request.aws, job, request.runs, request.folder));
     if (jobs.empty())
       throw InputError(
           fmt::format("AWS gave no job {}; check ‹profile› and ‹region›", in_quotes(*request.job)));
   } else {
-    answer->account = inputs::fetch_account(request.aws, request.runs, request.folder, request.progress);
+    answer->account = inputs::fetch_account(request.aws, request.runs, request.folder);
   }
   for (const std::string& problem : answer->account.problems) answer->notes.add(Code::aws_refused, problem);
   std::int64_t refused = 0;

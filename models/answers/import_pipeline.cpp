@@ -13,6 +13,7 @@
 #include "models/fit/run_groups.h"
 #include "models/inputs/aws/flow_file.h"
 #include "models/inputs/scenario/schedule.h"
+#include "models/platform/memory_files.h"
 
 namespace gluesim::answers {
 namespace {
@@ -21,9 +22,8 @@ namespace fs = std::filesystem;
 using recording::Flow;
 
 std::optional<Flow> flow_in(const std::string& path) {
-  std::error_code ignored;
   // Anything else is for the readers of logs, which read it once and word their own errors.
-  if (!fs::is_regular_file(path, ignored) || inputs::is_log(path)) return std::nullopt;
+  if (!is_file(path) || inputs::is_log(path)) return std::nullopt;
   inputs::Input input = inputs::read_input(path);
   auto* records = std::get_if<recording::Records>(&input);
   if (records == nullptr || records->flows.empty()) return std::nullopt;

@@ -70,7 +70,8 @@ struct PredictionAnswer : Answer {
   explicit PredictionAnswer(Prediction predicted) : run(std::move(predicted)) { notes = run.notes; }
 
   JsonValue figures() const override {
-    JsonValue json = to_json(run).set("stages", stages_json(run));
+    JsonValue json = to_json(run);
+    if (run.stages.empty()) json.set("stages", JsonValue::array());
     if (script) json.set("script_changes", to_json(*script, runs_per_month));
     return json;
   }

@@ -53,8 +53,7 @@ AnyAnswer inspect(const InspectRequest& request, const glue::Catalogue& catalogu
 struct FleetRequest {
   std::vector<std::string> inputs;  ///< One folder or S3 prefix, or the files of every shard.
   bool merges_shards = false;
-  workload::Config config;  ///< The region, the price, the Glue version and the class count.
-  inputs::FleetProgress reading, sizing;
+  workload::Config config;            ///< The region, the price, the Glue version and the class count.
   whatif::Goal goal;                  ///< For each job's runs. It has no budget.
   std::optional<std::string> policy;  ///< Its file.
   bool details = false;               ///< The document has all, and need not fit a screen.
@@ -72,7 +71,6 @@ struct FetchRequest {
   std::optional<std::string> job;  ///< Nothing for every job.
   inputs::RunChoice runs;
   std::string folder;
-  inputs::FetchProgress progress;
 };
 
 AnyAnswer fetch(const FetchRequest& request);

@@ -103,6 +103,11 @@ JsonValue& JsonValue::push(JsonValue item) {
   return *this;
 }
 
+const JsonValue* JsonValue::find(std::string_view key) const {
+  const auto found = std::find(keys_.begin(), keys_.end(), key);
+  return found == keys_.end() ? nullptr : &items_[found - keys_.begin()];
+}
+
 void JsonValue::edit_texts(const std::function<void(std::string&)>& edit) {
   if (kind_ == Kind::text) edit(text_);
   for (JsonValue& item : items_) item.edit_texts(edit);

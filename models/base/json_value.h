@@ -57,6 +57,8 @@ class JsonValue {
   /// As set(), for a key that the object is known to lack. It takes no search.
   JsonValue& add(std::string_view key, JsonValue value);
   JsonValue& push(JsonValue item);
+  /// An object's member, or null.
+  const JsonValue* find(std::string_view key) const;
   /// Calls `edit` with every string in it but the keys.
   void edit_texts(const std::function<void(std::string&)>& edit);
 

@@ -17,6 +17,7 @@
 #include "models/inputs/templates/template_yaml.h"
 #include "models/platform/codecs.h"
 #include "models/platform/files.h"
+#include "models/platform/memory_files.h"
 
 namespace gluesim::inputs {
 namespace {
@@ -133,6 +134,11 @@ std::string below(const std::string& folder, const std::string& relative_path) {
 
 InputSet::InputSet(const std::string& path, const Filter& wanted) : root_(path) {
   if (is_s3_url(path)) copy_from_s3(wanted);
+  names_ = memory_files_in(path);
+  if (!names_.empty()) {
+    std::erase_if(names_, [&](const std::string& name) { return wanted && !wanted(name); });
+    return;
+  }
   const std::string& local = copy_ ? *copy_ : root_;
   std::error_code error;
   if (!fs::is_directory(local, error)) {
@@ -200,8 +206,7 @@ Input read_input(const std::string& path, const ReadOptions& options) {
 }
 
 std::optional<JsonNode> read_json_input(const std::string& path, std::string_view wanted) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
+  if (!is_file(path)) return std::nullopt;
   ByteStream stream = ByteStream::open(path);
   const std::string_view start = stream.peek(telling_prefix_size);
   if (stream.size() > limits::json.size || looks_like_event_log(start) || codec_of(start))
@@ -217,8 +222,7 @@ bool has_json_name(const std::string& path) {
 }
 
 bool is_log(const std::string& path) {
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return true;  // A rolling folder, or an object in S3.
+  if (!is_file(path)) return true;  // A rolling folder, or an object in S3.
   ByteStream stream = ByteStream::open(path);
   const std::string_view start = stream.peek(telling_prefix_size);
   return looks_like_event_log(start) ||

@@ -151,16 +151,14 @@ Shard parse_shard(std::string_view text) {
   return {static_cast<int>(number), static_cast<int>(count)};
 }
 
-Survey survey(const InputSet& inputs, const FleetProgress& progress) {
+Survey survey(const InputSet& inputs) {
   Survey found;
   std::mutex lock;
-  std::size_t done = 0;
-  for_each_index(inputs.names().size(), [&](std::size_t i) {
+  for_each_index("Reading", inputs.names().size(), [&](std::size_t i) {
     const std::string& name = inputs.names()[i];
     const auto keep = [&](auto& list, auto summary) {
       const std::lock_guard guard(lock);
       list.push_back(std::move(summary));
-      if (progress) progress(++done, inputs.names().size());
     };
     try {
       const Input input = inputs.read(name, {.threads = 1}, RunDetail::identity);

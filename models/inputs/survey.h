@@ -64,11 +64,8 @@ struct Survey {
   std::vector<Problem> problems;
 };
 
-/// Is told the inputs done and their number, from any thread.
-using FleetProgress = std::function<void(std::size_t done, std::size_t total)>;
-
 /// Reads every input, on all cores. One that cannot be read becomes a Problem.
-Survey survey(const InputSet& inputs, const FleetProgress& progress = {});
+Survey survey(const InputSet& inputs);
 
 std::string to_shard_file(const Survey& survey);
 

@@ -13,6 +13,8 @@
 #include <utility>
 
 #include "models/base/error.h"
+#include "models/base/progress.h"
+#include "models/platform/memory_files.h"
 
 namespace gluesim {
 namespace {
@@ -30,6 +32,7 @@ std::size_t read_some(int descriptor, char* buffer, std::size_t capacity, const 
     const ssize_t count = ::read(descriptor, buffer, capacity);
     if (count >= 0) return static_cast<std::size_t>(count);
     if (errno != EINTR) fail(name);
+    checkpoint(/*after_signal=*/true);
   }
 }
 
@@ -55,6 +58,14 @@ ByteStream::ByteStream(Source source, Bytes size) : source_(std::move(source)), 
 
 ByteStream ByteStream::open(const std::string& path) {
   if (path == "-") return from_descriptor(STDIN_FILENO, "standard input");
+  if (const std::optional<std::string_view> bytes = memory_file(path)) {
+    const auto source = [rest = *bytes](char* buffer, std::size_t capacity) mutable {
+      const std::size_t count = rest.copy(buffer, capacity);
+      rest.remove_prefix(count);
+      return count;
+    };
+    return ByteStream(source, Bytes(std::ssize(*bytes)));
+  }
   const auto file = std::make_shared<OpenFile>(path);
   const auto source = [file, path](char* buffer, std::size_t capacity) {
     return read_some(file->descriptor, buffer, capacity, path);
@@ -97,6 +108,7 @@ std::size_t ByteStream::read(char* buffer, std::size_t capacity) {
 }
 
 std::size_t ByteStream::pull(char* buffer, std::size_t capacity) {
+  checkpoint();
   const std::size_t count = source_(buffer, capacity);
   ended_ = count == 0;
   return count;

@@ -16,7 +16,7 @@ class ByteStream {
   using Source = std::function<std::size_t(char* buffer, std::size_t capacity)>;
 
   explicit ByteStream(Source source, Bytes size = {});
-  /// A file, or standard input for "-". Throws InputError.
+  /// A file, one of the MemoryFiles, or standard input for "-". Throws InputError.
   static ByteStream open(const std::string& path);
   /// The descriptor stays the caller's. `name` is for messages.
   static ByteStream from_descriptor(int descriptor, const std::string& name);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <iconv.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -119,7 +120,9 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
     return;
   }
   const std::filesystem::path target = exists ? std::filesystem::canonical(path) : path;
-  const std::filesystem::path temporary = target.parent_path() / fmt::format(".gluesim-{}.tmp", gettid());
+  // glibc has gettid() only since 2.30.
+  const std::filesystem::path temporary =
+      target.parent_path() / fmt::format(".gluesim-{}.tmp", syscall(SYS_gettid));
   const DelayedSignals delayed;
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.number() < 0) fail(path, errno);

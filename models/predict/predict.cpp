@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "models/base/error.h"
+#include "models/base/progress.h"
 #include "models/base/quantities.h"
 #include "models/predict/median_run.h"
 #include "models/predict/range.h"
@@ -130,6 +131,7 @@ std::array<double, 2> past_skew_threshold(const Workload& workload, const Config
 
 Prediction predict_one(const Workload& workload, const Config& config, const PredictOptions& options,
                        const glue::Catalogue& catalogue) {
+  count_simulation();
   Prediction prediction{.config = config,
                         .cluster = glue::resolve_cluster(catalogue, workload.baseline, config),
                         .partial = workload.partial};

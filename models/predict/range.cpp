@@ -6,6 +6,7 @@
 #include <boost/random/normal_distribution.hpp>
 #include <cmath>
 
+#include "models/base/progress.h"
 #include "models/base/statistics.h"
 #include "models/spark/connections.h"
 #include "sim/draw.h"
@@ -166,6 +167,7 @@ Range draw_range(const workload::Workload& workload, const spark::Plan& plan, co
   std::vector<Duration> spark_times;
   std::vector<Duration> executor_times, billed_times;
   for (std::size_t d = 0; d < draw_count; ++d) {
+    count_simulation();
     const std::uint64_t draw_seed = mix(mix(seed, 4), d);
     const sim::Run run = sim::simulate(
         noisy.draw(d), draw_mishaps(deployment, cluster, point.spark_time, draw_seed), {.seed = draw_seed});

@@ -14,7 +14,8 @@ std::vector<BacktestRun> backtest(std::span<const recording::Recording> runs,
   if (runs.size() < 2)
     throw InputError("a backtest predicts each run from the others, so give two logs or more");
   std::vector<fit::FittedRun> fitted(runs.size());
-  for_each_index(runs.size(), [&](std::size_t r) { fitted[r] = fit::fit_run(runs[r], catalogue, {}); });
+  for_each_index("Fitting each run", runs.size(),
+                 [&](std::size_t r) { fitted[r] = fit::fit_run(runs[r], catalogue, {}); });
   for (const fit::FittedRun& run : fitted) {
     if (run.workload.partial) {
       throw InputError(fmt::format("{}: {}, so its true runtime is unknown; leave it out",
@@ -24,7 +25,7 @@ std::vector<BacktestRun> backtest(std::span<const recording::Recording> runs,
   }
 
   std::vector<BacktestRun> results(runs.size());
-  for_each_index(runs.size(), [&](std::size_t r) {
+  for_each_index("Predicting each run", runs.size(), [&](std::size_t r) {
     std::vector<fit::FittedRun> others = fitted;
     others.erase(others.begin() + static_cast<std::ptrdiff_t>(r));
     fit::FittedRun model = fit::combine(std::move(others), catalogue);

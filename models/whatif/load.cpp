@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/base/progress.h"
 #include "models/fit/cost/calibrate.h"
 #include "models/inputs/input.h"
 #include "models/inputs/scenario/pipeline_file.h"
@@ -42,6 +43,7 @@ std::variant<LoadedJob, Records> load_evidence(std::span<const std::string> inpu
     });
   }
   if (logs.empty()) return records;
+  const Activity activity("Fitting the model");
   return fit::fit_job(std::move(logs), records, catalogue);
 }
 

@@ -328,7 +328,7 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
                .notes = yardstick.notes()};
   result.today.stages.clear();
 
-  Search search(yardstick, lay_out(space, yardstick), options.progress);
+  Search search(yardstick, lay_out(space, yardstick));
   const std::size_t affordable_ranges = survey(search, yardstick.today(), space, options);
   Quest aim = quest_for(goal, yardstick, accepted_wait(search.points(), result.today), result.notes);
   if (goal.deadline) result.deadline = aim.time_limit;

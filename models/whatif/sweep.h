@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -25,9 +24,6 @@ struct SweepSpace {
   std::vector<workload::Config> candidates;
 };
 
-/// Called, from any thread, before each configuration is simulated.
-using SweepProgress = std::function<void(const workload::Config&)>;
-
 struct SweepOptions {
   /// Ranges for the frontier and every named pick. Without this, only where a deadline needs them.
   bool ranges = true;
@@ -35,7 +31,6 @@ struct SweepOptions {
   bool exhaustive = false;
   /// About how many tasks it may simulate for counts and ranges that cannot change the recommendation.
   std::int64_t effort = 2'000'000;
-  SweepProgress progress;
   int threads = 0;  ///< Zero means one for each core. The result does not depend on it.
 };
 

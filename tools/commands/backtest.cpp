@@ -5,9 +5,9 @@ namespace gluesim::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  const glue::Catalogue catalogue = read_catalogue(arguments);
-  const whatif::LoadedJob job = load_inputs(arguments, catalogue);
-  return show(*answers::backtest(job, catalogue), arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
+  const whatif::LoadedJob& job = load_inputs(arguments, catalogue);
+  return show(answers::backtest(job, catalogue), arguments);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/inputs/scenario/pipeline_file.h"
+#include "models/platform/memory_files.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
 
@@ -18,7 +19,7 @@ std::optional<inputs::InfrastructurePlan> read_plan(const Arguments& arguments,
   const std::optional<std::string> path = arguments.value("plan");
   if (!path) {
     for (const char* name : {"deployed", "parameter", "ignore-job", "allow-unknown"}) {
-      if (arguments.has(name)) Arguments::fail(name, "it applies only with --plan");
+      if (arguments.has(name)) Arguments::fail(name, "it applies only with ‹plan›");
     }
     return std::nullopt;
   }
@@ -33,7 +34,14 @@ std::optional<inputs::InfrastructurePlan> read_plan(const Arguments& arguments,
 
 whatif::CheckRequest read_request(const Arguments& arguments) {
   const workload::Config config = read_config(arguments);
-  return {.inputs = arguments.inputs,
+  for (const std::string& input : arguments.inputs) {
+    if (arguments.has("update-baseline") && memory_file(input))
+      Arguments::fail("update-baseline", "a baseline knows each job by its path, so give the job as a file");
+  }
+  // A scenario is read again, for its "expect".
+  const whatif::LoadedJob* loaded = loaded_job(arguments);
+  if (loaded != nullptr && loaded->recordings.empty()) loaded = nullptr;
+  return {.inputs = loaded != nullptr ? std::vector{arguments.inputs.front()} : arguments.inputs,
           .limits = {.max_runtime = arguments.parsed("max-runtime", parse_duration),
                      .max_cost = arguments.parsed("max-cost", parse_usd),
                      .max_monthly_cost = arguments.parsed("max-monthly-cost", parse_usd),
@@ -41,6 +49,7 @@ whatif::CheckRequest read_request(const Arguments& arguments) {
           .percentile = arguments.parsed("percentile", inputs::parse_percentile),
           .config = config,
           .runs_per_month = arguments.parsed("runs-per-month", parse_runs),
+          .loaded = loaded,
           .sample = arguments.value("sample"),
           .baseline = arguments.value("baseline"),
           .update_baseline = arguments.has("update-baseline"),
@@ -50,7 +59,7 @@ whatif::CheckRequest read_request(const Arguments& arguments) {
 }
 
 Status run(const Arguments& arguments) {
-  return show(*answers::check(read_request(arguments), read_catalogue(arguments)), arguments);
+  return show(answers::check(keep(read_request(arguments)), read_catalogue(arguments)), arguments);
 }
 
 std::vector<Option> check_options() {

@@ -5,15 +5,12 @@ namespace gluesim::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  const glue::Catalogue catalogue = read_catalogue(arguments);
-  const workload::Config config = read_config(arguments);
-  whatif::LoadedJob job = load_inputs(arguments, catalogue);
-  if (const auto sample = arguments.value("sample"))
-    whatif::use_sample(job, *sample, catalogue, with_progress());
-  std::optional<whatif::LoadedJob> old_run;
-  if (arguments.has("baseline"))
-    old_run = whatif::load_job(arguments.values("baseline"), catalogue, with_progress());
-  return show(*answers::explain(job, old_run ? &*old_run : nullptr, config, catalogue), arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
+  const workload::Config& config = keep(read_config(arguments));
+  const whatif::LoadedJob& job = load_inputs(arguments, catalogue);
+  const whatif::LoadedJob* old_run =
+      arguments.has("baseline") ? &keep(whatif::load_job(arguments.values("baseline"), catalogue)) : nullptr;
+  return show(answers::explain(job, old_run, config, catalogue), arguments);
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ Status run(const Arguments& arguments) {
   const std::size_t target = std::find(names.begin(), names.end(), lowercase(name)) - names.begin();
   if (target == names.size())
     Arguments::fail("to", in_quotes(name) + " is not one of " + list_of(names, "or"));
-  const glue::Catalogue catalogue = read_catalogue(arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
   const workload::Config config = read_config(arguments);
   return save(answers::export_run(load_inputs(arguments, catalogue), target, config, catalogue),
               arguments.value("output").value_or("-"));

@@ -8,9 +8,9 @@ namespace gluesim::cli {
 namespace {
 
 inputs::RunChoice read_choice(const Arguments& arguments) {
-  if (arguments.has("job") == arguments.has("all")) throw InputError("give either --job NAME or --all");
+  if (arguments.has("job") == arguments.has("all")) throw InputError("give either ‹job=NAME› or ‹all›");
   if (arguments.has("run-id") && (arguments.has("last") || arguments.has("all"))) {
-    Arguments::fail("run-id", "it names one run of one job, so it goes with neither --last nor --all");
+    Arguments::fail("run-id", "it names one run of one job, so it goes with neither ‹last› nor ‹all›");
   }
   inputs::RunChoice choice{.id = arguments.value("run-id")};
   if (const auto last = arguments.parsed("last", parse_count)) {
@@ -24,9 +24,6 @@ Status run(const Arguments& arguments) {
   const auto on_throttled = [](Duration wait) {
     note(fmt::format("AWS is throttling; asking again in {}.", format_duration(wait)));
   };
-  const auto progress = [](std::size_t done, std::size_t total, const std::string& job) {
-    show_progress(fmt::format("Fetched {} of {}; now {}", done, total, job));
-  };
   answers::FetchRequest request;
   request.aws.profile = arguments.value("profile").value_or("");
   request.aws.region = arguments.value("region").value_or("");
@@ -34,8 +31,7 @@ Status run(const Arguments& arguments) {
   request.job = arguments.value("job");
   request.runs = read_choice(arguments);
   request.folder = arguments.required("output");
-  request.progress = progress;
-  return show(*answers::fetch(request), arguments);
+  return show(answers::fetch(keep(std::move(request))), arguments);
 }
 
 }  // namespace

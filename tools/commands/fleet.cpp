@@ -9,12 +9,6 @@
 namespace gluesim::cli {
 namespace {
 
-inputs::FleetProgress progress_of(std::string_view work) {
-  return [work](std::size_t done, std::size_t total) {
-    show_progress(fmt::format("{}: {} of {}", work, done, total));
-  };
-}
-
 std::size_t parse_change_format(const std::string& text) {
   const std::vector<std::string> names = answers::change_formats();
   const auto found = std::find(names.begin(), names.end(), lowercase(trim(text)));
@@ -25,17 +19,17 @@ std::size_t parse_change_format(const std::string& text) {
 
 void check_usage(const Arguments& arguments) {
   if (!arguments.has("merge") && arguments.inputs.size() != 1) {
-    throw InputError("fleet takes one folder or s3:// prefix or, with --merge, the files of its shards");
+    throw InputError("fleet takes one folder or s3:// prefix or, with ‹merge›, the files of its shards");
   }
   if (arguments.has("changes") && (arguments.format != Format::text || arguments.has("details")))
     Arguments::fail(
         "changes",
-        "it writes the changes in place of the answer, so it takes neither --format nor --details");
+        "it writes the changes in place of the answer, so it takes neither ‹format› nor ‹details›");
   if (!arguments.has("shard")) return;
   for (const char* option : {"merge", "region", "price-per-dpu-hour", "max-slowdown", "deadline",
                              "glue-version", "execution-class", "policy", "changes", "details"}) {
     if (arguments.has(option))
-      Arguments::fail(option, "it does not go with --shard; give it when you merge the shards");
+      Arguments::fail(option, "it does not go with ‹shard›; give it when you merge the shards");
   }
   if (arguments.format != Format::text && arguments.format != Format::json) {
     Arguments::fail("format", "a shard is always JSON; choose the format when you merge the shards");
@@ -44,20 +38,17 @@ void check_usage(const Arguments& arguments) {
 
 Status run(const Arguments& arguments) {
   check_usage(arguments);
-  const answers::FleetRequest request{arguments.inputs,
-                                      arguments.has("merge"),
-                                      read_config(arguments),
-                                      progress_of("Reading"),
-                                      progress_of("Auditing jobs"),
-                                      read_goal(arguments),
-                                      arguments.value("policy"),
-                                      arguments.has("details") || arguments.format == Format::html};
+  const auto& request =
+      keep(answers::FleetRequest{arguments.inputs, arguments.has("merge"), read_config(arguments),
+
+                                 read_goal(arguments), arguments.value("policy"),
+                                 arguments.has("details") || arguments.format == Format::html});
   const std::optional<inputs::Shard> shard = arguments.parsed("shard", inputs::parse_shard);
   const std::string output = arguments.value("output").value_or("-");
   if (shard) return save(answers::fleet_shard(request, *shard), output);
   if (const auto format = arguments.parsed("changes", parse_change_format))
     return save(answers::fleet_changes(request, *format, read_catalogue(arguments)), output);
-  return show(*answers::fleet(request, read_catalogue(arguments)), arguments, output);
+  return show(answers::fleet(request, read_catalogue(arguments)), arguments, output);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace {
 
 Status run(const Arguments& arguments) {
   const std::string output = arguments.value("output").value_or("-");
-  const glue::Catalogue catalogue = read_catalogue(arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
   const std::optional<answers::File> pipeline = answers::import_pipeline(arguments.inputs, output, catalogue);
   if (pipeline && arguments.has("anonymize"))
     Arguments::fail("anonymize",

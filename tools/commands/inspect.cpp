@@ -5,12 +5,10 @@ namespace gluesim::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  const answers::InspectRequest request{arguments.inputs.front(), arguments.has("all"),
-                                        arguments.format == Format::json, with_progress()};
-  // Freeing a large log piece by piece would take a tenth of the command's time, so it stays until the exit.
-  static const answers::Answer* volatile answer =
-      answers::inspect(request, read_catalogue(arguments)).release();
-  return show(*answer, arguments);
+  const bool may_give_json = arguments.format == Format::json || !session().draws;
+  const auto& request =
+      keep(answers::InspectRequest{arguments.inputs.front(), arguments.has("all"), may_give_json});
+  return show(answers::inspect(request, read_catalogue(arguments)), arguments);
 }
 
 }  // namespace

@@ -5,10 +5,10 @@ namespace gluesim::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  const workload::Config config = read_config(arguments);
-  const glue::Catalogue catalogue = read_catalogue(arguments);
-  const answers::Subject subject = load_subject(arguments, catalogue);
-  return show(*answers::predict(subject, config, catalogue), arguments);
+  const workload::Config& config = keep(read_config(arguments));
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
+  const answers::Subject& subject = load_subject(arguments, catalogue);
+  return show(answers::predict(subject, config, catalogue), arguments);
 }
 
 }  // namespace

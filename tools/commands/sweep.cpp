@@ -16,9 +16,9 @@ Status run(const Arguments& arguments) {
   request.details = arguments.has("details");
   request.options.exhaustive = arguments.has("exhaustive");
   request.options.threads = arguments.parsed("threads", parse_threads).value_or(0);
-  const glue::Catalogue catalogue = read_catalogue(arguments);
-  const answers::Subject subject = load_subject(arguments, catalogue);
-  return show(*answers::sweep(subject, request, catalogue), arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
+  const answers::Subject& subject = load_subject(arguments, catalogue);
+  return show(answers::sweep(subject, keep(std::move(request)), catalogue), arguments);
 }
 
 }  // namespace

@@ -5,8 +5,8 @@ namespace gluesim::cli {
 namespace {
 
 Status run(const Arguments& arguments) {
-  const glue::Catalogue catalogue = read_catalogue(arguments);
-  return show(*answers::workers(read_config(arguments), catalogue), arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
+  return show(answers::workers(keep(read_config(arguments)), catalogue), arguments);
 }
 
 }  // namespace

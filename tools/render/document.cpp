@@ -184,6 +184,14 @@ std::string draw(const Document& document, Format format) {
   return format == Format::html ? text + "</html>\n" : text.substr(text.starts_with('\n') ? 1 : 0);
 }
 
+std::string draw_fragment(const Document& document) {
+  std::string text;
+  for (const Block& block : document.blocks) {
+    if (!block.markdown_only) text += std::visit(Pen{Format::html}, block.content);
+  }
+  return text;
+}
+
 std::string draw_csv(const Table& table) {
   std::string text;
   const auto add_line = [&](const auto& field) {

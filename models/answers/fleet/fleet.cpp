@@ -49,9 +49,9 @@ whatif::Fleet audit(const FleetRequest& request, const glue::Catalogue& catalogu
   const std::string& first = request.inputs.front();
   const auto files =
       request.merges_shards ? inputs::InputSet() : inputs::InputSet(first, [](auto) { return true; });
-  const inputs::Survey survey = request.merges_shards ? inputs::merge_shard_files(request.inputs)
-                                                      : inputs::survey(files, request.reading);
-  whatif::Fleet fleet = whatif::audit_fleet(survey, files, question, catalogue, request.sizing);
+  const inputs::Survey survey =
+      request.merges_shards ? inputs::merge_shard_files(request.inputs) : inputs::survey(files);
+  whatif::Fleet fleet = whatif::audit_fleet(survey, files, question, catalogue);
   const std::vector<inputs::Problem>& problems = fleet.problems;
   const bool has_nothing = std::all_of(fleet.jobs.begin(), fleet.jobs.end(),
                                        [](const whatif::FleetJob& job) { return job.runs == 0; });
@@ -83,7 +83,7 @@ AnyAnswer fleet(const FleetRequest& request, const glue::Catalogue& catalogue) {
 File fleet_shard(const FleetRequest& request, inputs::Shard shard) {
   const inputs::InputSet files(request.inputs.front(),
                                [&](std::string_view path) { return shard.holds(path); });
-  inputs::Survey survey = inputs::survey(files, request.reading);
+  inputs::Survey survey = inputs::survey(files);
   survey.shard = shard;
   return {inputs::to_shard_file(survey)};
 }

@@ -7,12 +7,14 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 #include <filesystem>
 #include <memory>
 #include <thread>
 
+#include "models/base/progress.h"
 #include "models/base/text.h"
 
 namespace gluesim::inputs {
@@ -117,6 +119,27 @@ struct Symptom {
                                                 said.empty() ? "it gave no reason" : said));
 }
 
+void rest(Duration time) {
+  for (constexpr Duration nap = std::chrono::milliseconds(5); time > Duration(); time -= nap) {
+    checkpoint();
+    std::this_thread::sleep_for(nap);
+  }
+}
+
+/// The child's status. It ends with the work that it is a part of.
+int wait_for(pid_t child) {
+  const Activity activity("Waiting for AWS");
+  int status = 0;
+  try {
+    while (waitpid(child, &status, WNOHANG) == 0) rest(Duration(1));
+  } catch (const Stopped&) {
+    kill(child, SIGKILL);
+    waitpid(child, nullptr, 0);
+    throw;
+  }
+  return status;
+}
+
 std::string run_once(const AwsCli& cli, std::vector<std::string> words, const std::string& subject,
                      const std::string& permission) {
   words.insert(words.begin(), "aws");
@@ -139,9 +162,7 @@ std::string run_once(const AwsCli& cli, std::vector<std::string> words, const st
                    fmt::format("{}: cannot run `aws` ({}); install the AWS CLI and put it on the PATH",
                                subject, std::strerror(refused)));
   }
-  int status = 0;
-  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
+  const int status = wait_for(child);
   if (!WIFEXITED(status) || WEXITSTATUS(status) != 0) fail(errors.content(), subject, permission);
   return output.content();
 }
@@ -158,7 +179,7 @@ std::string run(const AwsCli& cli, const std::vector<std::string>& words, const 
     // Requests that were throttled together must not come back together.
     const Duration spread = wait * static_cast<int>(std::hash<std::string>()(subject) % 50) / 100;
     if (cli.on_throttled) cli.on_throttled(wait + spread);
-    std::this_thread::sleep_for(wait + spread);
+    rest(wait + spread);
   }
 }
 

@@ -173,8 +173,7 @@ class PipelineFetcher {
 
 }  // namespace
 
-FetchedAccount fetch_account(AwsCli aws, RunChoice choice, const fs::path& root,
-                             const FetchProgress& progress) {
+FetchedAccount fetch_account(AwsCli aws, RunChoice choice, const fs::path& root) {
   aws.retries = patient_retries;
   choice.each_load = !choice.last;
   const std::vector<JobRecord> definitions = fetch_definitions(aws, std::nullopt);
@@ -187,7 +186,6 @@ FetchedAccount fetch_account(AwsCli aws, RunChoice choice, const fs::path& root,
   const auto bring = [&](std::size_t i) {
     if (stopped) return;
     FetchedJob& job = account.jobs[i];
-    if (progress) progress(done, definitions.size(), definitions[i].name);
     try {
       auto earlier = journal.find(definitions[i].name);
       kept += earlier ? 1 : 0;
@@ -204,7 +202,7 @@ FetchedAccount fetch_account(AwsCli aws, RunChoice choice, const fs::path& root,
     ++done;
   };
   try {
-    for_each_index(definitions.size(), bring);
+    for_each_index("Fetching jobs", definitions.size(), bring);
     PipelineFetcher(aws, root, account).fetch();
   } catch (const AwsError& error) {
     throw AwsError(error.failure,

@@ -17,13 +17,9 @@ struct FetchedAccount {
   std::vector<std::string> problems;   ///< With the pipelines.
 };
 
-/// Is told the jobs done and their number, and the job that is begun, from any thread.
-using FetchProgress = std::function<void(std::size_t done, std::size_t total, const std::string& job)>;
-
 /// Every job, and every workflow and state machine that runs one. It goes on from where a fetch of the same
 /// runs into `root` stopped in the last day. A job that AWS refuses stops no other. Throws InputError for
 /// bad credentials, and when AWS goes on throttling for about a minute.
-FetchedAccount fetch_account(AwsCli aws, RunChoice choice, const std::filesystem::path& root,
-                             const FetchProgress& progress = {});
+FetchedAccount fetch_account(AwsCli aws, RunChoice choice, const std::filesystem::path& root);
 
 }  // namespace gluesim::inputs

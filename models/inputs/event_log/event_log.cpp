@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/base/progress.h"
 #include "models/base/text.h"
 #include "models/inputs/event_log/log_set.h"
 #include "models/platform/archives.h"
@@ -70,8 +71,7 @@ void require_size_within_limit(Bytes size) {
 /// Opens folders, archives and codecs down to the text of each log.
 class Unpacker {
  public:
-  Unpacker(const ReadOptions& options, Bytes total)
-      : options_(options), total_(total), logs_(options.threads) {
+  Unpacker(const ReadOptions& options, Bytes total) : reading_("Reading", total), logs_(options.threads) {
     require_size_within_limit(total);
   }
 
@@ -79,7 +79,7 @@ class Unpacker {
     const auto counted = [&](char* buffer, std::size_t capacity) {
       const std::size_t count = file.read(buffer, capacity);
       require_size_within_limit(read_ += Bytes(static_cast<std::int64_t>(count)));
-      if (options_.progress) options_.progress(read_, total_);
+      reading_.advance(static_cast<std::int64_t>(count));
       return count;
     };
     bool cut = false;
@@ -151,8 +151,8 @@ class Unpacker {
     }
   }
 
-  const ReadOptions& options_;
-  Bytes total_, read_;
+  Activity reading_;
+  Bytes read_;
   std::array<Bytes, limits::containers> unpacked_{};  ///< By depth.
   events::LogSet logs_;
   std::string refusal_ = "the folder holds no Spark event log; give the file or folder that Spark wrote";

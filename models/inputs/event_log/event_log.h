@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <string>
 #include <string_view>
 
@@ -12,9 +11,6 @@
 namespace gluesim::inputs {
 
 struct ReadOptions {
-  /// Called now and then with the bytes read and the input's size, which is zero when unknown.
-  /// Calls come one at a time, but from any thread.
-  std::function<void(Bytes done, Bytes total)> progress;
   /// The most threads to use. Zero means one for each core. The result does not depend on it.
   int threads = 0;
 };

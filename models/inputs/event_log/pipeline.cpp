@@ -14,6 +14,7 @@
 
 #include "models/inputs/event_log/line_parser.h"
 #include "models/platform/limits.h"
+#include "models/platform/parallel.h"
 
 namespace gluesim::inputs::events {
 namespace {
@@ -155,6 +156,7 @@ class Pipeline {
 }  // namespace
 
 void read_events(ByteStream& text, int threads, const std::function<void(Event&)>& consume) {
+  if (!can_use_threads()) threads = 1;
   if (threads != 1)
     threads =
         std::min({threads > 0 ? threads : most_threads, most_threads, tbb::info::default_concurrency()});

@@ -171,7 +171,7 @@ Pipeline parse_pipeline(const JsonNode& document, const JobLoader& loader) {
   if (nodes.empty() || nodes.size() > limits::pipeline_jobs)
     list.fail(fmt::format("list from 1 to {} jobs", limits::pipeline_jobs));
   std::vector<PipelineJob> jobs(nodes.size());
-  for_each_index(nodes.size(), [&](std::size_t i) { jobs[i] = parse_job(nodes[i], loader); });
+  for_each_index("Reading jobs", nodes.size(), [&](std::size_t i) { jobs[i] = parse_job(nodes[i], loader); });
   link_jobs(nodes, jobs);
   pipeline.jobs = DependencyOrder(nodes, jobs).take();
   return pipeline;

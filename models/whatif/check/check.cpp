@@ -329,7 +329,7 @@ CheckReport check(const CheckRequest& request, const glue::Catalogue& catalogue)
   inputs::Baselines baselines(paths, request.baseline);
 
   std::vector<Findings> findings(subjects.size());
-  for_each_index(subjects.size(), [&](std::size_t i) {
+  for_each_index("Checking", subjects.size(), [&](std::size_t i) {
     findings[i] = SubjectCheck(subjects[i], request, baselines, catalogue).run();
   });
 

@@ -52,13 +52,17 @@ std::string label_of(const workload::Config& config) {
   return parts.empty() ? std::string(own_cluster) : join(parts, " ");
 }
 
+Pipeline pipeline_of(workload::Workload model) {
+  const auto job = std::make_shared<workload::Workload>(std::move(model));
+  return {.name = job->name, .jobs = {{.name = job->name, .workload = job}}};
+}
+
 Pipeline load_other(const std::string& path, const glue::Catalogue& catalogue, Subject& subject) {
   LoadedJob loaded = load_job(std::span(&path, 1), catalogue);
   if (loaded.recordings.empty()) {
     subject.notes.add(Code::expect_not_read);
   }
-  const auto job = std::make_shared<workload::Workload>(std::move(loaded.workload));
-  return {.name = job->name, .jobs = {{.name = job->name, .workload = job}}};
+  return pipeline_of(std::move(loaded.workload));
 }
 
 /// False for a file in a folder that is no concern of `check`.
@@ -67,9 +71,12 @@ bool load(const CheckRequest& request, const glue::Catalogue& catalogue, Subject
   if (subject.in_folder && !(inputs::is_log(subject.path) ? wants_logs : inputs::has_json_name(subject.path)))
     return false;
 
-  const std::optional<JsonNode> document = inputs::read_json_input(subject.path);
-  if (document &&
-      (inputs::is_pipeline(*document) || inputs::is_scenario(*document) || document->find("expect"))) {
+  const std::optional<JsonNode> document =
+      request.loaded != nullptr ? std::nullopt : inputs::read_json_input(subject.path);
+  if (request.loaded != nullptr) {
+    subject.pipeline = pipeline_of(request.loaded->workload);
+  } else if (document &&
+             (inputs::is_pipeline(*document) || inputs::is_scenario(*document) || document->find("expect"))) {
     subject.pipeline = load_pipeline(*document, catalogue);
   } else if (document && inputs::is_baseline(*document)) {
     return false;  // A shell's *.json names it too.
@@ -120,14 +127,14 @@ std::vector<Subject> read_subjects(const CheckRequest& request, const glue::Cata
   std::vector<Subject> found;
   std::set<fs::path> seen;
   for (const std::string& input : request.inputs) {
-    const bool is_remote = contains(input, "://");
-    for (std::string& path : is_remote ? std::vector{input} : std::vector(inputs::InputSet(input).names())) {
+    const bool is_whole = request.loaded != nullptr || contains(input, "://");
+    for (std::string& path : is_whole ? std::vector{input} : std::vector(inputs::InputSet(input).names())) {
       const bool in_folder = path != input;
       if (seen.insert(fs::path(path).lexically_normal()).second)
         found.push_back({std::move(path), in_folder});
     }
   }
-  for_each_index(found.size(), [&](std::size_t i) {
+  for_each_index("Reading", found.size(), [&](std::size_t i) {
     try {
       if (!load(request, catalogue, found[i])) found[i].path.clear();
     } catch (const InputError& error) {

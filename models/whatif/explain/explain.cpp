@@ -284,7 +284,8 @@ Explanation explain(const LoadedJob& job, const workload::Config& config, const 
 
   const Trials trials(job, explanation.today, config, catalogue);
   std::vector<Proposal> proposals = findings::propose_all(trials.subject());
-  for_each_index(proposals.size(), [&](std::size_t index) { trials.judge(proposals[index]); });
+  for_each_index("Trying fixes", proposals.size(),
+                 [&](std::size_t index) { trials.judge(proposals[index]); });
   const std::vector<const Proposal*> shown = ranked(proposals);
   if (trials.subject().failure) explanation.findings.push_back(*trials.subject().failure);
   for (const Proposal* proposal : shown) explanation.findings.push_back(proposal->finding);

@@ -1,7 +1,6 @@
 #include "models/whatif/fleet/fleet.h"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <map>
 #include <mutex>
@@ -41,7 +40,7 @@ class Auditor {
     newest_run_ms_ = std::max(newest_record_ms_, fit::newest_believed(std::move(starts)));
   }
 
-  Fleet audit(const inputs::FleetProgress& progress) && {
+  Fleet audit() && {
     fleet_ = {.problems = survey_.problems, .logs = survey_.logs.size()};
     Records defined = read_definitions();
     const Groups groups = group_by_job(survey_, std::move(defined.jobs));
@@ -52,14 +51,12 @@ class Auditor {
     note_unused_patterns(groups);
 
     fleet_.jobs.resize(groups.jobs.size());
-    std::atomic<std::size_t> done = 0;
-    for_each_index(groups.jobs.size(), [&](std::size_t i) {
+    for_each_index("Auditing jobs", groups.jobs.size(), [&](std::size_t i) {
       try {
         audit_one(groups.jobs[i], fleet_.jobs[i]);
       } catch (const InputError& error) {
         fleet_.jobs[i].notes.emplace_back(error.what());
       }
-      if (progress) progress(++done, groups.jobs.size());
     });
     for (const auto& [input, message] : problems_) fleet_.problems.push_back({input, message});
     std::stable_sort(fleet_.problems.begin(), fleet_.problems.end(),
@@ -272,13 +269,13 @@ std::tuple<Usd, Usd, Usd> rank_of(const FleetJob& job) {
 }  // namespace
 
 Fleet audit_fleet(const inputs::Survey& survey, const inputs::InputSet& inputs, const FleetQuestion& question,
-                  const glue::Catalogue& catalogue, const inputs::FleetProgress& progress) {
+                  const glue::Catalogue& catalogue) {
   // A question that cannot be asked is one error, and not one for each job.
   glue::resolve_cluster(catalogue, {}, question.pricing);
   Goal{.deadline = question.terms.deadline, .max_slowdown = question.terms.max_slowdown}.aim(Duration());
   if (question.terms.glue_version) inputs::target_version(catalogue, *question.terms.glue_version);
 
-  Fleet fleet = Auditor(survey, inputs, question, catalogue).audit(progress);
+  Fleet fleet = Auditor(survey, inputs, question, catalogue).audit();
   std::stable_sort(fleet.jobs.begin(), fleet.jobs.end(),
                    [](const FleetJob& a, const FleetJob& b) { return rank_of(a) > rank_of(b); });
   return fleet;

@@ -28,7 +28,6 @@ struct Fleet {
 /// `inputs`. The result does not depend on the threads.
 Fleet audit_fleet(const inputs::Survey& survey, const inputs::InputSet& inputs,
                   const FleetQuestion& question = {},
-                  const glue::Catalogue& catalogue = glue::built_in_catalogue(),
-                  const inputs::FleetProgress& progress = {});
+                  const glue::Catalogue& catalogue = glue::built_in_catalogue());
 
 }  // namespace gluesim::whatif

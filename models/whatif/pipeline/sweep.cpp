@@ -50,7 +50,7 @@ using Yardsticks = std::vector<std::unique_ptr<const Yardstick>>;
 /// Calls `work` for every job, on all cores. An error names its job.
 template <class Work>
 void for_each_job(const Pipeline& pipeline, Work work) {
-  for_each_index(pipeline.jobs.size(), [&](std::size_t i) {
+  for_each_index("Sizing each job", pipeline.jobs.size(), [&](std::size_t i) {
     try {
       work(i, pipeline.jobs[i]);
     } catch (const InputError& error) {

@@ -56,10 +56,10 @@ bool often_misses(const Prediction& prediction, Duration deadline) {
          (prediction.range->wall_time.high > deadline || chance_within(prediction, deadline) < 0.9);
 }
 
-Search::Search(const Yardstick& yardstick, std::vector<Series> series, SweepProgress progress)
+Search::Search(const Yardstick& yardstick, std::vector<Series> series)
     : yardstick_(yardstick),
       today_(yardstick.today()),
-      progress_(std::move(progress)),
+
       series_(std::move(series)),
       margins_(series_.size()) {
   for (std::size_t s = 0; s < series_.size(); ++s) {
@@ -73,7 +73,6 @@ void Search::simulate(const std::vector<Point*>& points, bool range) {
     workload::Config config = series_[point.series].config;
     config.workers = point.workers;
     point.tried = true;
-    if (progress_) progress_(config);
     try {
       const Safety& safety = yardstick_.safety();
       Prediction run = yardstick_.simulate(config, range, safety.needs_stages());

@@ -35,7 +35,7 @@ bool often_misses(const Prediction& prediction, Duration deadline);
 /// Simulates a space's configurations as they are needed, in batches that do not depend on the threads.
 class Search {
  public:
-  Search(const Yardstick& yardstick, std::vector<Series> series, SweepProgress progress = {});
+  Search(const Yardstick& yardstick, std::vector<Series> series);
 
   std::vector<Point>& points() { return points_; }
   const std::vector<Series>& series() const { return series_; }
@@ -86,7 +86,6 @@ class Search {
 
   const Yardstick& yardstick_;
   const Prediction& today_;
-  SweepProgress progress_;
   std::vector<Series> series_;
   std::vector<Point> points_;  ///< By series, then by count.
   bool may_skip_ranges_ = false;

@@ -75,7 +75,7 @@ TEST(Containers, OtherInputsDoNotLookLikeEventLogs) {
   }
 }
 
-TEST(Containers, APipeReadsAfterAPeekAndReportsProgress) {
+TEST(Containers, APipeReadsAfterAPeek) {
   const std::string packed = pack(Codec::zstd, whole_log());
   std::array<int, 2> ends{};
   ASSERT_EQ(pipe(ends.data()), 0);
@@ -83,10 +83,7 @@ TEST(Containers, APipeReadsAfterAPeekAndReportsProgress) {
   close(ends[1]);
   ByteStream stream = ByteStream::from_descriptor(ends[0], "pipe");
   EXPECT_EQ(stream.peek(4), packed.substr(0, 4));
-  Bytes seen;
-  const ReadOptions options{.progress = [&](Bytes done, Bytes /*total*/) { seen = done; }};
-  EXPECT_TRUE(read_event_log(std::move(stream), "pipe", options).complete());
-  EXPECT_EQ(seen.count(), std::ssize(packed));
+  EXPECT_TRUE(read_event_log(std::move(stream), "pipe").complete());
   close(ends[0]);
 }
 
