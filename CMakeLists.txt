@@ -4,12 +4,16 @@ project(gluesim VERSION 0.1.0 LANGUAGES CXX
 
 option(GLUESIM_PROGRAM "Build the gluesim program, and not only the library" ${PROJECT_IS_TOP_LEVEL})
 option(GLUESIM_TESTS "Build the tests and benchmarks, which need the program" ${GLUESIM_PROGRAM})
+option(GLUESIM_PYTHON "Build the Python package, which needs the program and nanobind" OFF)
 option(GLUESIM_FUZZ "Build the fuzzers, which need Clang" OFF)
 option(GLUESIM_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 include(cmake/targets.cmake)
+if(SKBUILD)
+  include(cmake/name_missing_packages.cmake)
+endif()
 
 if(GLUESIM_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=undefined)
@@ -32,6 +36,10 @@ add_library(gluesim::gluesim ALIAS gluesim_library)
 if(GLUESIM_PROGRAM)
   add_subdirectory(tools)
   include(cmake/install.cmake)
+endif()
+
+if(GLUESIM_PYTHON)
+  add_subdirectory(python)
 endif()
 
 if(GLUESIM_TESTS)

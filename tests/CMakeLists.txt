@@ -22,3 +22,10 @@ endfunction()
 script_test(Accuracy.IsNoWorseThanItsLimits bench/accuracy/measure.py)
 script_test(Docs.TheirCommandsRunAsShown tests/docs/run_examples.py)
 script_test(Fetch.WorksAgainstMoto tests/models/inputs/aws/with_moto.py)
+
+if(GLUESIM_PYTHON)
+  add_test(NAME Python.ThePackageAnswersAsTheCommandDoes COMMAND ${Python_EXECUTABLE} -m pytest tests/python
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(Python.ThePackageAnswersAsTheCommandDoes PROPERTIES TIMEOUT 600
+                       ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;GLUESIM=$<TARGET_FILE:gluesim>")
+endif()

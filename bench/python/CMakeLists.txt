@@ -1,0 +1,3 @@
+add_executable(library_times library_times.cpp)
+target_link_libraries(library_times PRIVATE gluesim_answers)
+gluesim_warnings(library_times)

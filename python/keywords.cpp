@@ -1,0 +1,39 @@
+#include "python/keywords.h"
+
+#include <fmt/core.h>
+
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "models/base/note.h"
+
+namespace gluesim::python {
+
+std::string as_keyword(std::string_view name, std::string_view value) {
+  if (value.empty()) return std::string(name);
+  if (value == "false") return fmt::format("{}=False", name);
+  const bool is_number = value.find_first_not_of("0123456789.") == std::string_view::npos;
+  return is_number ? fmt::format("{}={}", name, value) : fmt::format(R"({}="{}")", name, value);
+}
+
+answers::Document with_keywords(answers::Document document) {
+  const auto spell = [](std::string& text) { text = spell_options(std::move(text), as_keyword); };
+  const auto spell_part = [&](auto& part) {
+    if constexpr (requires { part.text; }) spell(part.text);
+    if constexpr (requires { part.items; }) {
+      spell(part.title);
+      for (std::string& item : part.items) spell(item);
+    }
+    if constexpr (requires { part.rows; }) {
+      for (answers::Column& column : part.columns) spell(column.heading);
+      for (std::vector<answers::Cell>& row : part.rows) {
+        for (answers::Cell& cell : row) spell(cell.shown);
+      }
+    }
+  };
+  for (answers::Block& block : document.blocks) std::visit(spell_part, block.content);
+  return document;
+}
+
+}  // namespace gluesim::python

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "models/answers/document.h"
+
+namespace gluesim::python {
+
+/// An option that the library names, as a keyword argument.
+std::string as_keyword(std::string_view name, std::string_view value);
+/// The same document, with every option in it spelled so.
+answers::Document with_keywords(answers::Document document);
+
+}  // namespace gluesim::python
