@@ -24,12 +24,15 @@ class Scheduler {
 
   bool empty() const { return waiting_pools_.empty(); }
   StageIndex first() const {
-    const std::uint32_t pool = waiting_pools_.size() == 1 ? waiting_pools_[0] : neediest_pool();
+    const std::uint32_t pool = has_one_pool() ? waiting_pools_[0] : neediest_pool();
     return pools_[pool].waiting.top().second;
   }
 
-  void task_started(StageIndex stage) { ++pools_[places_[stage].pool].running; }
-  void task_stopped(StageIndex stage) { --pools_[places_[stage].pool].running; }
+  /// Whether first() stays the same, however many tasks start and stop.
+  bool has_one_pool() const { return waiting_pools_.size() == 1; }
+
+  void tasks_started(StageIndex stage, std::uint32_t count) { pools_[places_[stage].pool].running += count; }
+  void tasks_stopped(StageIndex stage, std::uint32_t count) { pools_[places_[stage].pool].running -= count; }
 
  private:
   struct Place {

@@ -22,7 +22,8 @@ std::optional<Time> Simulation::draw_loss(ExecutorIndex executor, Time arrives) 
 
 void Simulation::leave(ExecutorIndex executor) {
   ExecutorState& state = executors_[executor];
-  if (!std::exchange(state.present, false)) return;
+  if (!state.present) return;
+  set_present(executor, false);
   run_.executors[executor].left = now_;
   if (allocator_) allocator_->lost(executor);
   if (!state.will_be_lost) return;
@@ -30,14 +31,14 @@ void Simulation::leave(ExecutorIndex executor) {
   for (AttemptId id = 0; state.running > 0; ++id) {
     if (attempts_[id].active && attempts_[id].executor == executor) abandon(id, AttemptEnd::failed);
   }
-  for (const auto& [stage, task] : outputs_at_risk_[executor]) {
+  for (const auto& [stage, tasks] : outputs_at_risk_[executor]) {
     output_was_lost_ = true;
     StageState& writer = stages_[stage];
     if (writer.unfinished == 0) {
-      writer.output_lost.push_back(task);
+      writer.output_lost.push_back(tasks);
     } else {
-      ++writer.unfinished;
-      repeat(stage, task);
+      writer.unfinished += tasks.count;
+      repeat(stage, tasks);
     }
   }
   outputs_at_risk_.erase(executor);
@@ -48,15 +49,15 @@ void Simulation::leave(ExecutorIndex executor) {
   }
 }
 
-void Simulation::repeat(StageIndex stage, TaskIndex task) {
-  stages_[stage].to_repeat.push_back(task);
-  ++pending_tasks_;
+void Simulation::repeat(StageIndex stage, Tasks tasks) {
+  stages_[stage].to_repeat.push_back(tasks);
+  pending_tasks_ += tasks.count;
   scheduler_.add(stage);
 }
 
 void Simulation::abandon(AttemptId id, AttemptEnd end) {
   const Running& attempt = attempts_[id];
-  if (!attempt.twin) repeat(attempt.stage, attempt.task);
+  if (!attempt.twin) repeat(attempt.stage, attempt.tasks);
   stop(id, end);
 }
 
@@ -69,7 +70,7 @@ std::optional<double> Simulation::draw_failure(TaskIndex task) {
 }
 
 void Simulation::fail(AttemptId id) {
-  if (++failures_[attempts_[id].task] >= cluster_.failures.max_task_failures) run_.aborted = true;
+  if (++failures_[attempts_[id].tasks.first] >= cluster_.failures.max_task_failures) run_.aborted = true;
   abandon(id, AttemptEnd::failed);
 }
 
@@ -85,9 +86,9 @@ bool Simulation::must_wait_for_input(StageIndex stage) {
   scheduler_.remove(stage);
   awaiting_input_.push_back(stage);
   for (const StageIndex writer : writers) {
-    for (const TaskIndex task : std::exchange(stages_[writer].output_lost, {})) {
-      ++stages_[writer].unfinished;
-      repeat(writer, task);
+    for (const Tasks& tasks : std::exchange(stages_[writer].output_lost, {})) {
+      stages_[writer].unfinished += tasks.count;
+      repeat(writer, tasks);
     }
   }
   return true;
@@ -99,7 +100,7 @@ void Simulation::note_success(StageIndex stage, Duration took) {
   if (state.slow_after) return;
   std::vector<Duration>& times = state.successes;
   times.push_back(took);
-  const double enough = std::floor(cluster_.speculation->quantile * graph_.stages[stage].task_count);
+  const double enough = std::floor(cluster_.speculation->quantile * state.tasks);
   if (static_cast<double>(times.size()) < enough) return;
   const auto median = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
   std::nth_element(times.begin(), median, times.end());
@@ -145,7 +146,7 @@ void Simulation::launch_copies() {
       continue;
     }
     awaiting_copy_.erase(awaiting_copy_.begin() + static_cast<std::ptrdiff_t>(at));
-    const AttemptId copy = launch(slow.stage, slow.task, durations[slow.task]);
+    const AttemptId copy = launch(slow.stage, slow.tasks, {}, durations[slow.tasks.entry]);
     attempts_[copy].found_slow = true;
     attempts_[copy].twin = id;
     attempts_[id].twin = copy;

@@ -31,7 +31,7 @@ void Sharing::start(const Start& start, Time now) {
            1e6;
   };
   const auto own_time = static_cast<double>(start.duration.count());
-  double shortest = own_time;
+  double shortest = own_time + static_cast<double>(start.rest.count());
   for (const Demand& demand : stage.demands) shortest = std::max(shortest, time_alone(demand));
 
   if (start.attempt >= flows_.size()) flows_.resize(start.attempt + 1);
@@ -43,10 +43,10 @@ void Sharing::start(const Start& start, Time now) {
   if (shortest == 0) return schedule_finish(start.attempt);
 
   for (const Demand& demand : stage.demands) {
-    join(start.attempt, link_of(demand.resource, start.executor), time_alone(demand) / shortest);
+    join(start, link_of(demand.resource, start.executor), time_alone(demand) / shortest);
   }
   if (start.contended_vcpus > 0) {
-    join(start.attempt, link_of(graph_.resources.size(), start.executor),
+    join(start, link_of(graph_.resources.size(), start.executor),
          stage.cpu_share * own_time / shortest / start.contended_vcpus);
   }
   for (const Use& use : flow.uses) {
@@ -60,15 +60,16 @@ void Sharing::start(const Start& start, Time now) {
   schedule_finish(start.attempt);
 }
 
-void Sharing::join(AttemptId attempt, LinkIndex link, double share) {
+void Sharing::join(const Start& start, LinkIndex link, double share) {
   if (share <= 0) return;
   if (link >= links_.size()) links_.resize(link + 1);
-  Flow& flow = flows_[attempt];
+  Flow& flow = flows_[start.attempt];
   auto& members = links_[link].members;
-  members.push_back({attempt, static_cast<std::uint32_t>(flow.uses.size()), share});
-  flow.uses.push_back({link, static_cast<std::uint32_t>(members.size() - 1), share});
+  const double in_all = share * start.width;
+  members.push_back({start.attempt, static_cast<std::uint32_t>(flow.uses.size()), in_all});
+  flow.uses.push_back({link, static_cast<std::uint32_t>(members.size() - 1), in_all});
   flow.largest_share = std::max(flow.largest_share, share);
-  links_[link].load += share;
+  links_[link].load += in_all;
 }
 
 void Sharing::stop(AttemptId attempt) {

@@ -28,7 +28,9 @@ class Sharing {
     ExecutorIndex executor = 0;
     std::uint32_t contended_vcpus = 0;  ///< Zero when the executor has a vCPU for every slot.
     Duration duration{};
-    double part = 1;  ///< How much of the task it does. Less than all when it will fail.
+    double part = 1;          ///< How many tasks it does in a row. Less than one when it will fail.
+    Duration rest{};          ///< Added to each task's own time, without any use of a vCPU.
+    std::uint32_t width = 1;  ///< Like tasks that run side by side, as one flow.
   };
 
   Sharing(const TaskGraph& graph, FinishQueue& finishes) : graph_(graph), finishes_(finishes) {}
@@ -75,7 +77,7 @@ class Sharing {
   };
 
   LinkIndex link_of(std::size_t kind, ExecutorIndex executor) const;
-  void join(AttemptId attempt, LinkIndex link, double share);
+  void join(const Start& start, LinkIndex link, double share);
   void note_change(LinkIndex link);
   void touch(LinkIndex link);
   void gather_affected();

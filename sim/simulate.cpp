@@ -16,6 +16,10 @@ void validate(const TaskGraph& graph, const Cluster& cluster) {
   require(!cluster.allocation || !cluster.executors.empty(), "allocation needs a first executor");
   require(graph.copy_durations.empty() || graph.copy_durations.size() == graph.durations.size(),
           "copy_durations must cover every task");
+  require(graph.counts.empty() || graph.counts.size() == graph.durations.size(),
+          "counts must cover every task");
+  require(std::find(graph.counts.begin(), graph.counts.end(), 0) == graph.counts.end(),
+          "a group needs a task");
   for (StageIndex index = 0; index < graph.stages.size(); ++index) {
     const Stage& stage = graph.stages[index];
     for (const auto* parents : {&stage.after, &stage.shuffle_parents}) {
@@ -71,6 +75,9 @@ Run follow(const Run& aborted, Duration delay, Run restart) {
 
 Run simulate(const TaskGraph& graph, const Cluster& cluster, const RunOptions& options) {
   validate(graph, cluster);
+  // A task that fails or straggles does so alone.
+  if ((cluster.speculation || cluster.failures.task_rate > 0) && graph.has_groups())
+    return simulate(ungrouped(graph), cluster, options);
   Run run = Simulation(graph, cluster, options).run();
   RunOptions again = options;
   for (std::uint32_t restart = 0; run.aborted && restart < cluster.failures.restarts; ++restart) {

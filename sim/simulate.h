@@ -26,7 +26,7 @@ enum class AttemptEnd : std::uint8_t { succeeded, failed, killed };
 struct Attempt {
   Time launch{};
   Time finish{};
-  TaskIndex task = 0;
+  TaskIndex task = 0;  ///< Where the graph has groups, its position in ungrouped().
   StageIndex stage = 0;
   std::uint32_t executor = 0;
   std::uint16_t slot = 0;

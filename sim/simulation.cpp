@@ -33,12 +33,18 @@ void Simulation::link_stages() {
   // Each entry starts as its stage's end in children_, and counts down to its start.
   std::partial_sum(first_child_.begin(), first_child_.end(), first_child_.begin());
   children_.resize(first_child_.back());
+  TaskIndex in_earlier_groups = 0;
   for (StageIndex index = 0; index < stages_.size(); ++index) {
     const Stage& stage = graph_.stages[index];
     for (const StageIndex parent : stage.after) children_[--first_child_[parent]] = index;
     StageState& state = stages_[index];
     state.parents_left = stage.after_count.value_or(stage.after.size());
-    state.unfinished = stage.task_count;
+    state.unfinished = state.unlaunched = state.tasks = graph_.tasks_in(stage);
+    state.has_groups = state.tasks > stage.task_count;
+    if (state.tasks > 0)
+      state.next = {stage.first_task, stage.first_task + in_earlier_groups,
+                    graph_.count_of(stage.first_task)};
+    in_earlier_groups += state.tasks - stage.task_count;
     state.max_running = stage.max_running.value_or(std::numeric_limits<std::uint32_t>::max());
     if (state.parents_left == 0) timers_.push({stage.driver_work, TimerKind::stage_submitted, index});
   }
@@ -67,7 +73,10 @@ void Simulation::add_executor(const Executor& executor) {
     if (now_ == never) throw Stalled("tasks remain, and no executor can run them");
     if (running_tasks_ == 0) run_.idle += now_ - before;
     while (finishes_.next_time() == now_) finish(finishes_.next());
-    while (!cooling_.empty() && cooling_.front().until == now_) free_slot(cooling_.pop().executor);
+    while (!cooling_.empty() && cooling_.front().until == now_) {
+      const Cooling cooled = cooling_.pop();
+      free_slots(cooled.executor, cooled.slots);
+    }
     while (timers_.next_time() == now_) fire(timers_.pop());
     if (run_.aborted || stages_left_ == 0) break;
     launch_tasks();
@@ -91,7 +100,7 @@ void Simulation::fire(Timer timer) {
   switch (timer.kind) {
     case TimerKind::executor_arrives: {
       ExecutorState& executor = executors_[timer.subject];
-      executor.present = true;
+      set_present(timer.subject, true);
       executor.free_slots = executor.slots;
       if (executor.slots > 0) offers_.push(timer.subject);
       if (allocator_) allocator_->arrived(timer.subject, now_);
@@ -130,8 +139,17 @@ void Simulation::complete(StageIndex stage) {
   }
 }
 
-inline void Simulation::free_slot(ExecutorIndex executor) {
-  if (executors_[executor].free_slots++ == 0) offers_.push(executor);
+void Simulation::set_present(ExecutorIndex executor, bool present) {
+  ExecutorState& state = executors_[executor];
+  state.present = present;
+  present_executors_ = present ? present_executors_ + 1 : present_executors_ - 1;
+  present_slots_ = present ? present_slots_ + state.slots : present_slots_ - state.slots;
+}
+
+inline void Simulation::free_slots(ExecutorIndex executor, std::uint32_t count) {
+  std::uint32_t& free = executors_[executor].free_slots;
+  if (free == 0) offers_.push(executor);
+  free += count;
 }
 
 bool Simulation::has_free_slot() {
@@ -140,7 +158,7 @@ bool Simulation::has_free_slot() {
 }
 
 bool Simulation::has_pending(StageIndex stage) const {
-  return stages_[stage].launched < graph_.stages[stage].task_count || !stages_[stage].to_repeat.empty();
+  return stages_[stage].unlaunched > 0 || !stages_[stage].to_repeat.empty();
 }
 
 inline void Simulation::launch_tasks() {
@@ -152,35 +170,49 @@ inline void Simulation::launch_tasks() {
       continue;
     }
     if (output_was_lost_ && must_wait_for_input(stage)) continue;
-    TaskIndex task = 0;
-    if (state.to_repeat.empty()) {
-      if (state.launched == 0) run_.stages[stage].first_launch = now_;
-      task = graph_.stages[stage].first_task + state.launched++;
+    const bool repeats = !state.to_repeat.empty();
+    Tasks& waiting = repeats ? state.to_repeat.back() : state.next;
+    const Batch batch = state.has_groups ? next_batch(stage, waiting) : Batch();
+    const Tasks taken{waiting.entry, waiting.first, batch.width * batch.depth};
+    waiting.first += taken.count;
+    waiting.count -= taken.count;
+    pending_tasks_ -= taken.count;
+    if (repeats) {
+      if (waiting.count == 0) state.to_repeat.pop_back();
     } else {
-      task = state.to_repeat.back();
-      state.to_repeat.pop_back();
+      if (state.unlaunched == state.tasks) run_.stages[stage].first_launch = now_;
+      state.unlaunched -= taken.count;
+      if (waiting.count == 0 && state.unlaunched > 0) waiting.count = graph_.count_of(++waiting.entry);
     }
-    --pending_tasks_;
-    launch(stage, task, graph_.durations[task]);
+    launch(stage, taken, batch, graph_.durations[taken.entry]);
     if (state.slow_after) check_for_slow_tasks(stage, now_ + *state.slow_after);
   }
 }
 
-/// On the executor whose turn it is.
-AttemptId Simulation::launch(StageIndex stage, TaskIndex task, Duration duration) {
+Duration Simulation::warmup_on(ExecutorIndex executor, StageIndex stage) const {
+  const std::vector<bool>& seen = stages_[stage].has_ended_task_on;
+  return (executors_[executor].warm ? Duration() : cluster_.executor_warmup) +
+         (executor < seen.size() && seen[executor] ? Duration() : graph_.stages[stage].warmup);
+}
+
+bool Simulation::shares_on(ExecutorIndex executor, StageIndex stage) const {
   const Stage& spec = graph_.stages[stage];
-  StageState& state = stages_[stage];
+  return !spec.demands.empty() || (executors_[executor].contended_vcpus > 0 && spec.cpu_share > 0);
+}
+
+/// On the executor whose turn it is.
+AttemptId Simulation::launch(StageIndex stage, Tasks tasks, Batch batch, Duration duration) {
   const ExecutorIndex where = offers_.pop();
   ExecutorState& executor = executors_[where];
-  if (--executor.free_slots > 0) offers_.push(where);
+  executor.free_slots -= batch.width;
+  if (executor.free_slots > 0) offers_.push(where);
   if (executor.running++ == 0 && allocator_) allocator_->became_busy(where);
-  ++state.running;
-  scheduler_.task_started(stage);
-  run_.peak_running_tasks = std::max(run_.peak_running_tasks, ++running_tasks_);
-  driver_free_ = now_ + cluster_.launch_interval;
-
-  if (!executor.warm) duration += cluster_.executor_warmup;
-  if (where >= state.has_ended_task_on.size() || !state.has_ended_task_on[where]) duration += spec.warmup;
+  stages_[stage].running += batch.width;
+  scheduler_.tasks_started(stage, batch.width);
+  running_tasks_ += batch.width;
+  run_.peak_running_tasks = std::max(run_.peak_running_tasks, running_tasks_);
+  driver_free_ = now_ + cluster_.launch_interval * batch.width;
+  duration += warmup_on(where, stage);
 
   if (unused_ids_.empty()) {
     unused_ids_.push_back(static_cast<AttemptId>(attempts_.size()));
@@ -189,19 +221,25 @@ AttemptId Simulation::launch(StageIndex stage, TaskIndex task, Duration duration
   const AttemptId id = unused_ids_.back();
   unused_ids_.pop_back();
   Running& attempt = attempts_[id];
-  attempt = {.launch = now_, .task = task, .stage = stage, .executor = where, .active = true};
+  attempt = {.launch = now_,
+             .tasks = tasks,
+             .width = batch.width,
+             .stage = stage,
+             .executor = where,
+             .active = true};
 
-  double part = 1;
-  if (cluster_.failures.task_rate > 0) {
-    const std::optional<double> fails_at = draw_failure(task);
-    attempt.will_fail = fails_at.has_value();
-    part = fails_at.value_or(1);
-  }
-  attempt.shares = !spec.demands.empty() || (executor.contended_vcpus > 0 && spec.cpu_share > 0);
+  const std::optional<double> fails_at =
+      cluster_.failures.task_rate > 0 ? draw_failure(tasks.first) : std::nullopt;
+  attempt.will_fail = fails_at.has_value();
+  attempt.shares = shares_on(where, stage);
+  const Duration rest = cluster_.slot_delay * (batch.depth - 1) + batch.lag;
   if (attempt.shares) {
-    sharing_.start({id, stage, task, where, executor.contended_vcpus, duration, part}, now_);
+    sharing_.start({id, stage, tasks.entry, where, executor.contended_vcpus, duration,
+                    fails_at.value_or(batch.depth), rest / batch.depth, batch.width},
+                   now_);
   } else {
-    finishes_.add(id, now_ + (attempt.will_fail ? from_seconds(to_seconds(duration) * part) : duration));
+    finishes_.add(id, now_ + (fails_at ? from_seconds(to_seconds(duration) * *fails_at)
+                                       : duration * batch.depth + rest));
   }
   return id;
 }
@@ -216,11 +254,12 @@ inline void Simulation::finish(AttemptId id) {
   executor.warm = true;
   if (graph_.stages[stage].warmup > Duration::zero() || allocator_) note_first_end(stage, attempt.executor);
   if (executor.will_be_lost && state.output_is_read) {
-    outputs_at_risk_[attempt.executor].emplace_back(stage, attempt.task);
+    outputs_at_risk_[attempt.executor].emplace_back(stage, attempt.tasks);
   }
   if (attempt.twin) stop(*attempt.twin, AttemptEnd::killed);
   stop(id, AttemptEnd::succeeded);
-  if (--state.unfinished == 0) return complete(stage);
+  state.unfinished -= attempt.tasks.count;
+  if (state.unfinished == 0) return complete(stage);
   if (cluster_.speculation) note_success(stage, now_ - attempt.launch);
 }
 
@@ -242,14 +281,15 @@ void Simulation::stop(AttemptId id, AttemptEnd end) {
   finishes_.cancel(id);
   unused_ids_.push_back(id);
 
-  --running_tasks_;
-  run_.busy += now_ - attempt.launch;
-  if (keep_timeline_) {
-    run_.timeline.push_back({attempt.launch, now_, attempt.task, attempt.stage, attempt.executor, 0, end});
-  }
-  scheduler_.task_stopped(attempt.stage);
+  running_tasks_ -= attempt.width;
+  // A slot stands empty between the waves of a batch.
+  run_.busy +=
+      (now_ - attempt.launch) * attempt.width - cluster_.slot_delay * (attempt.tasks.count - attempt.width);
+  if (keep_timeline_) add_to_timeline(attempt, end);
+  scheduler_.tasks_stopped(attempt.stage, attempt.width);
   StageState& state = stages_[attempt.stage];
-  if (state.running-- == state.max_running) scheduler_.add(attempt.stage);
+  if (state.running == state.max_running) scheduler_.add(attempt.stage);
+  state.running -= attempt.width;
 
   ExecutorState& executor = executors_[attempt.executor];
   --executor.running;
@@ -259,9 +299,9 @@ void Simulation::stop(AttemptId id, AttemptEnd end) {
   }
   if (executor.running == 0 && allocator_) allocator_->became_idle(attempt.executor, now_);
   if (cluster_.slot_delay > Duration::zero()) {
-    cooling_.push({now_ + cluster_.slot_delay, attempt.executor});
+    cooling_.push({now_ + cluster_.slot_delay, attempt.executor, attempt.width});
   } else {
-    free_slot(attempt.executor);
+    free_slots(attempt.executor, attempt.width);
   }
 }
 
@@ -273,7 +313,7 @@ void Simulation::allocate() {
         {.arrives = now_ + cluster_.allocation->arrival_delay, .slots = shape.slots, .vcpus = shape.vcpus});
   }
   while (const std::optional<ExecutorIndex> idle = allocator_->release(now_)) {
-    executors_[*idle].present = false;
+    set_present(*idle, false);
     run_.executors[*idle].left = now_;
   }
 }

@@ -14,8 +14,9 @@
 
 namespace gluesim::sim {
 
-/// One start of an application. simulation.cpp has what every run does, and setbacks.cpp what happens
-/// when executors leave and tasks fail or straggle. Callers use simulate().
+/// One start of an application. simulation.cpp has what every run does, batches.cpp how like tasks go
+/// together, and setbacks.cpp what happens when executors leave and tasks fail or straggle. Callers use
+/// simulate().
 class Simulation {
  public:
   Simulation(const TaskGraph& graph, const Cluster& cluster, const RunOptions& options);
@@ -23,19 +24,35 @@ class Simulation {
   Run run() &&;
 
  private:
+  /// Like tasks in a row.
+  struct Tasks {
+    TaskIndex entry = 0;
+    TaskIndex first = 0;  ///< As in Attempt::task.
+    TaskIndex count = 1;
+  };
+
+  /// What one attempt does: `width` tasks side by side on one executor, `depth` times in a row.
+  struct Batch {
+    std::uint32_t width = 1, depth = 1;
+    Duration lag{};  ///< From its first launch to its last, where the stage's end waits for that.
+  };
+
   struct StageState {
     std::uint32_t parents_left = 0;
-    TaskIndex launched = 0;  ///< Tasks that have had their first attempt.
+    TaskIndex tasks = 0;
+    TaskIndex unlaunched = 0;  ///< Tasks that have had no attempt.
+    Tasks next;                ///< Those of them that the next entry holds.
     TaskIndex unfinished = 0;
     std::uint32_t running = 0;
     std::uint32_t max_running = 0;
+    bool has_groups = false;
     bool ended = false;
     bool output_is_read = false;
     bool check_is_due = false;            ///< For slow tasks.
     std::vector<bool> has_ended_task_on;  ///< By executor. Kept only for warm-up and allocation.
-    std::vector<TaskIndex> to_repeat;
-    std::vector<TaskIndex> output_lost;  ///< Nobody has asked for it yet.
-    std::vector<Duration> successes;     ///< Kept only for speculation, until slow_after is known.
+    std::vector<Tasks> to_repeat;
+    std::vector<Tasks> output_lost;   ///< Nobody has asked for it yet.
+    std::vector<Duration> successes;  ///< Kept only for speculation, until slow_after is known.
     std::optional<Duration> slow_after;
   };
 
@@ -53,7 +70,8 @@ class Simulation {
 
   struct Running {
     Time launch{};
-    TaskIndex task = 0;
+    Tasks tasks;
+    std::uint32_t width = 1;
     StageIndex stage = 0;
     ExecutorIndex executor = 0;
     std::optional<AttemptId> twin;  ///< The task's other attempt.
@@ -66,6 +84,7 @@ class Simulation {
   struct Cooling {
     Time until{};
     ExecutorIndex executor = 0;
+    std::uint32_t slots = 1;
   };
 
   void link_stages();
@@ -74,10 +93,13 @@ class Simulation {
   void fire(Timer timer);
   void submit(StageIndex stage);
   void complete(StageIndex stage);
-  void free_slot(ExecutorIndex executor);
+  void set_present(ExecutorIndex executor, bool present);
+  void free_slots(ExecutorIndex executor, std::uint32_t count);
   bool has_free_slot();
   void launch_tasks();
-  AttemptId launch(StageIndex stage, TaskIndex task, Duration duration);
+  Duration warmup_on(ExecutorIndex executor, StageIndex stage) const;
+  bool shares_on(ExecutorIndex executor, StageIndex stage) const;
+  AttemptId launch(StageIndex stage, Tasks tasks, Batch batch, Duration duration);
   void finish(AttemptId id);
   void stop(AttemptId id, AttemptEnd end);
   void note_first_end(StageIndex stage, ExecutorIndex executor);
@@ -85,9 +107,13 @@ class Simulation {
   void close();
   bool has_pending(StageIndex stage) const;
 
+  Batch next_batch(StageIndex stage, const Tasks& waiting) const;
+  std::uint32_t waves_at_once(StageIndex stage, const Tasks& waiting) const;
+  void add_to_timeline(const Running& attempt, AttemptEnd end);
+
   std::optional<Time> draw_loss(ExecutorIndex executor, Time arrives) const;
   void leave(ExecutorIndex executor);
-  void repeat(StageIndex stage, TaskIndex task);
+  void repeat(StageIndex stage, Tasks tasks);
   void abandon(AttemptId id, AttemptEnd end);
   std::optional<double> draw_failure(TaskIndex task);
   void fail(AttemptId id);
@@ -112,6 +138,7 @@ class Simulation {
   Scheduler scheduler_;
 
   std::vector<ExecutorState> executors_;
+  std::uint32_t present_executors_ = 0, present_slots_ = 0;
   /// Executors with a free slot. Taking turns is Spark's one task for each executor in a pass.
   Fifo<ExecutorIndex> offers_;
   Fifo<Cooling> cooling_;
@@ -125,7 +152,7 @@ class Simulation {
   Sharing sharing_;
   std::optional<Allocator> allocator_;
 
-  std::unordered_map<ExecutorIndex, std::vector<std::pair<StageIndex, TaskIndex>>> outputs_at_risk_;
+  std::unordered_map<ExecutorIndex, std::vector<std::pair<StageIndex, Tasks>>> outputs_at_risk_;
   bool output_was_lost_ = false;
   std::vector<StageIndex> awaiting_input_;
   std::unordered_map<TaskIndex, std::uint32_t> failures_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Resource {
 /// What a stage's tasks take from a resource. A task ends no sooner than it has been served.
 struct Demand {
   ResourceIndex resource = 0;
-  std::vector<double> units;  ///< One for each task of the stage.
+  std::vector<double> units;  ///< What one task takes, for each of the stage's entries.
 };
 
 /// A stage without tasks is driver work alone.
@@ -32,7 +33,7 @@ struct Stage {
   /// Those of `after` whose shuffle output it reads. Output lost with its executor is computed again.
   std::vector<StageIndex> shuffle_parents;
   TaskIndex first_task = 0;
-  TaskIndex task_count = 0;
+  TaskIndex task_count = 0;  ///< Its entries in the task columns. See TaskGraph::counts.
   /// FIFO serves jobs in the order of their first submission, and a job's stages by index.
   std::uint32_t job = 0;
   std::uint32_t pool = 0;
@@ -60,6 +61,16 @@ struct TaskGraph {
   std::vector<Duration> copy_durations;
   std::vector<Resource> resources;
   std::vector<Pool> pools;  ///< FAIR pools. None means FIFO.
+  /// How many like tasks in a row each entry stands for. None means one each. The engine advances such a
+  /// group in batches, so that its cost follows the executors and not the tasks.
+  std::vector<TaskIndex> counts;
+
+  TaskIndex count_of(TaskIndex entry) const { return counts.empty() ? 1 : counts[entry]; }
+  TaskIndex tasks_in(const Stage& stage) const;
+  bool has_groups() const;
 };
+
+/// The same graph, with an entry of its own for each of the last `tail` tasks of every stage.
+TaskGraph ungrouped(const TaskGraph& graph, TaskIndex tail = std::numeric_limits<TaskIndex>::max());
 
 }  // namespace gluesim::sim

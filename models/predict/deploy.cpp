@@ -73,6 +73,10 @@ Deployment deploy(const workload::Workload& workload, const glue::Cluster& clust
   return deployment;
 }
 
+bool has_mishaps(const glue::Cluster& cluster) {
+  return losses_per_hour(cluster) > 0 || glue::assumed(cluster, "task_failure_rate") > 0;
+}
+
 sim::Cluster draw_mishaps(const Deployment& deployment, const glue::Cluster& cluster, Duration expected_time,
                           std::uint64_t seed) {
   // A run that is this many times late has missed any deadline, and need lose no more workers.

@@ -22,6 +22,9 @@ struct Deployment {
 Deployment deploy(const workload::Workload& workload, const glue::Cluster& cluster, spark::Plan& plan,
                   bool replay = true);
 
+/// Whether workers may be reclaimed or tasks fail.
+bool has_mishaps(const glue::Cluster& cluster);
+
 /// One draw of what chance does to a cluster: reclaimed workers and failed tasks.
 sim::Cluster draw_mishaps(const Deployment& deployment, const glue::Cluster& cluster, Duration expected_time,
                           std::uint64_t seed);

@@ -84,7 +84,7 @@ void add_stage(const spark::Plan& plan, sim::StageIndex stage, double slots, Awa
   const workload::TaskCost& cost = step.cost;
   const double seconds = 1e-9 + plan.task_seconds(stage);
   const auto share = [&](Seconds part) { return std::min(1.0, part.count() / seconds); };
-  const auto tasks = static_cast<double>(plan.graph.stages[stage].task_count);
+  const auto tasks = static_cast<double>(plan.tasks_in(stage));
   const double at_once = std::min(slots, tasks);
   const double crowding = std::min(away.slots + away.data, distance(at_once, step.recorded.concurrency));
   const double overhead =
@@ -113,7 +113,7 @@ void add_stage(const spark::Plan& plan, sim::StageIndex stage, double slots, Awa
 double of_contention(const spark::Plan& plan, sim::StageIndex stage, double slots) {
   const workload::Step* step = plan.stages[stage].step;
   if (step == nullptr || step->cost.contention_doubt == 0) return 0;
-  const double at_once = spark::connections_held(plan.sizes_of(stage), slots);
+  const double at_once = spark::connections_held(plan.sum(stage, spark::connects), slots);
   return step->cost.contention_doubt * distance(at_once, step->recorded.concurrency);
 }
 

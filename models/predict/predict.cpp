@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "models/base/error.h"
@@ -19,18 +18,15 @@ namespace {
 using workload::Config;
 using workload::Workload;
 
-Duration task_time_of(const sim::Stage& stage, const sim::TaskGraph& graph) {
-  const auto first = graph.durations.begin() + stage.first_task;
-  return std::accumulate(first, first + stage.task_count, Duration());
-}
-
-Load load_of(const spark::Plan& plan, const sim::Run& run, std::int64_t slots) {
+Load load_of(const spark::Plan& plan, const sim::Run& run, std::int64_t slots,
+             std::span<const Repeat> repeats) {
   constexpr std::int64_t few_waves = 10;
   Load load{.idle = run.idle};
-  for (const sim::Stage& stage : plan.graph.stages) {
-    const Duration time = task_time_of(stage, plan.graph);
+  for (sim::StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
+    const auto time =
+        std::chrono::round<Duration>(plan.task_time(stage) * times_run(plan.stages[stage], repeats));
     load.task_time += time;
-    if (stage.task_count < few_waves * slots) load.in_few_waves += time;
+    if (plan.tasks_in(stage) < few_waves * slots) load.in_few_waves += time;
   }
   load.task_time = std::min(load.task_time, run.busy);  // A speculative copy may be quicker than its task.
   return load;
@@ -40,7 +36,7 @@ Load load_of(const spark::Plan& plan, const sim::Run& run, std::int64_t slots) {
 std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& run) {
   std::vector<StagePrediction> stages;
   const workload::Step* previous = nullptr;
-  for (std::size_t s = 0; s < plan.stages.size(); ++s) {
+  for (sim::StageIndex s = 0; s < plan.stages.size(); ++s) {
     const workload::Step* step = plan.stages[s].step;
     if (step == nullptr) continue;
     if (previous == nullptr || previous == step || !step->recorded.stage ||
@@ -51,12 +47,11 @@ std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& 
     }
     previous = step;
     StagePrediction& stage = stages.back();
-    const sim::Stage& simulated = plan.graph.stages[s];
-    stage.tasks += simulated.task_count;
+    stage.tasks += plan.tasks_in(s);
     stage.start = std::min(stage.start, run.stages[s].first_launch);
     stage.end = std::max(stage.end, run.stages[s].end);
     stage.spilled += plan.stages[s].spilled;
-    stage.task_time += task_time_of(simulated, plan.graph);
+    stage.task_time += plan.task_time(s);
   }
   return stages;
 }
@@ -65,7 +60,7 @@ std::vector<StagePrediction> stages_of(const spark::Plan& plan, const sim::Run& 
 void note_thin_waves(const spark::Plan& plan, const sim::Run& run, std::int64_t slots, Notes& notes) {
   constexpr std::int64_t few = 20;  // A twentieth of the slots, and of the run.
   for (sim::StageIndex s = 0; s < plan.stages.size(); ++s) {
-    const std::int64_t tasks = plan.graph.stages[s].task_count, waves = tasks / slots, over = tasks % slots;
+    const std::int64_t tasks = plan.tasks_in(s), waves = tasks / slots, over = tasks % slots;
     if (waves == 0 || over == 0 || (over - 1) * few > slots) continue;
     const Duration took = run.stages[s].end - run.stages[s].first_launch;
     const double even = plan.task_seconds(s) / static_cast<double>(slots);
@@ -100,8 +95,8 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
 
 /// Sizes are not known to a tenth, and AQE's skew test is a cliff. Returns Doubt::past_threshold.
 std::array<double, 2> past_skew_threshold(const Workload& workload, const Config& config,
-                                          const spark::Plan& plan, Prediction& point,
-                                          const glue::Catalogue& catalogue) {
+                                          const spark::Plan& plan, std::span<const Repeat> repeats,
+                                          Prediction& point, const glue::Catalogue& catalogue) {
   const auto may_split = [](const spark::PlannedStage& stage) {
     const auto* read = stage.step != nullptr && !(stage.recorded_tasks && stage.growth == 1)
                            ? stage.step->rule<workload::ShuffleRead>()
@@ -119,7 +114,8 @@ std::array<double, 2> past_skew_threshold(const Workload& workload, const Config
     nudged.conf["spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"] =
         fmt::format("{:.0f}", std::min(1e18, adaptive.skew_threshold.real() * nudge));
     const Duration time =
-        predict_one(workload, nudged, {.range = false, .stages = false}, catalogue).spark_time;
+        predict_one(workload, nudged, {.range = false, .stages = false, .repeats = repeats}, catalogue)
+            .spark_time;
     const double ratio = to_seconds(time) / std::max(1e-9, to_seconds(point.spark_time));
     constexpr double noticeable = 0.02;
     if (std::abs(ratio - 1) < noticeable) return 1.0;
@@ -136,16 +132,17 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
                         .cluster = glue::resolve_cluster(catalogue, workload.baseline, config),
                         .partial = workload.partial};
   const glue::Cluster& cluster = prediction.cluster;
-  spark::Plan plan = spark::plan(workload, cluster.hardware, config);
+  spark::Plan plan = spark::plan(workload, cluster.hardware, config, spark::Entries::groups);
   Deployment deployment = deploy(workload, cluster, plan, options.replay);
   sim::Run run = median_run(run_to_end(plan.graph, deployment.cluster, options.detail), plan.graph, cluster,
                             deployment, options.detail);
+  add_repeats(options.repeats, plan, run);
 
   prediction.slots = cluster.hardware.executors * plan.slots_per_executor;
   prediction.spark_time = run.end;
   prediction.executor_time = executor_time(run);
   prediction.peak_running_tasks = run.peak_running_tasks;
-  prediction.load = load_of(plan, run, prediction.slots);
+  prediction.load = load_of(plan, run, prediction.slots, options.repeats);
   prediction.bill = glue::bill(cluster, run.end, billed_executor_time(run), workload.baseline.unlogged_start);
   prediction.verdict = deployment.verdict;
   if (prediction.succeeds() && prediction.bill.execution_time > glue::stopped_after(cluster)) {
@@ -165,10 +162,13 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
   if (options.range) {
     const std::uint64_t seed = config.seed.value_or(workload.baseline.config.seed.value_or(0));
     Doubt doubt = doubt_of(workload, cluster, plan, run);
-    doubt.past_threshold = past_skew_threshold(workload, config, plan, prediction, catalogue);
-    prediction.range = draw_range(workload, plan, deployment, doubt, prediction, seed);
+    doubt.past_threshold =
+        past_skew_threshold(workload, config, plan, options.repeats, prediction, catalogue);
+    prediction.range =
+        draw_range({workload, plan, deployment, run, doubt, options.repeats}, prediction, seed);
   }
   if (options.detail) {
+    spark::ungroup(plan);
     keep_edges_taken(run, plan.graph);
     prediction.detail = std::make_shared<const Detail>(
         Detail{std::move(plan), std::move(deployment.cluster), std::move(run)});
@@ -228,8 +228,10 @@ Prediction predict(const Workload& workload, const Config& question, const Predi
     Config on_largest = config;
     on_largest.data_scale = largest;
     judge_on_largest(
-        predict_one(workload, on_largest, {.range = options.range, .stages = false, .replay = options.replay},
-                    catalogue),
+        predict_one(
+            workload, on_largest,
+            {.range = options.range, .stages = false, .replay = options.replay, .repeats = options.repeats},
+            catalogue),
         largest, prediction);
   }
   return prediction;

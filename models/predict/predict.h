@@ -2,10 +2,12 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "models/glue/billing.h"
+#include "models/predict/loops.h"
 #include "models/predict/outcome.h"
 #include "models/spark/plan.h"
 #include "sim/simulate.h"
@@ -72,11 +74,12 @@ struct Prediction {
 };
 
 struct PredictOptions {
-  bool range = true;  ///< Tens of further simulations.
+  bool range = true;  ///< Up to 25 further simulations.
   bool stages = true;
   bool detail = false;
   /// On the recorded cluster, repeats the recorded run's own luck: its executors' times and its failures.
   bool replay = true;
+  std::span<const Repeat> repeats;  ///< For an Abridged workload.
 };
 
 /// Predicts again without each assumption that the question gives, and warns of those that change nothing.

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 #include <array>
-#include <boost/random/mersenne_twister.hpp>
-#include <boost/random/normal_distribution.hpp>
 #include <cmath>
+#include <numeric>
 
 #include "models/base/progress.h"
 #include "models/base/statistics.h"
-#include "models/spark/connections.h"
 #include "sim/draw.h"
 
 namespace gluesim::predict {
@@ -16,112 +14,58 @@ namespace {
 
 using sim::mix;
 
-/// The third and the twenty-third of 25 stand at the 10th and 90th percentiles.
-constexpr std::size_t draw_count = 25;
-constexpr std::size_t low_rank = 2;
+/// Of a plan with more entries, only two draws are simulated.
+constexpr std::size_t many_entries = 2000;
 
-/// Quantiles of the standard normal distribution, so that a draw is a look-up by its key.
-using Normals = std::array<double, 1024>;
+struct Drawn {
+  Duration spark_time{}, executor_time{}, billed_executor_time{};
+  bool aborted = false;
+};
+using Draws = std::array<Drawn, draw_count>;
 
-const Normals& normals() {
-  static const Normals table = [] {
-    boost::random::mt19937 engine;
-    boost::random::normal_distribution<double> normal;
-    constexpr std::size_t half = std::tuple_size_v<Normals> / 2;
-    Normals values{};
-    for (std::size_t i = 0; i < half; ++i) values[half + i] = -(values[i] = normal(engine));
-    std::sort(values.begin(), values.end());
-    return values;
-  }();
-  return table;
+Drawn simulate_draw(const Simulated& simulated, const Prediction& point, NoisyPlan& noisy, std::uint64_t seed,
+                    std::size_t number) {
+  count_simulation();
+  const std::uint64_t draw_seed = mix(mix(seed, 4), number);
+  sim::Run run = sim::simulate(noisy.draw(number),
+                               draw_mishaps(simulated.deployment, point.cluster, point.spark_time, draw_seed),
+                               {.seed = draw_seed});
+  add_repeats(simulated.repeats, simulated.plan, run);
+  return {run.end, executor_time(run), billed_executor_time(run), run.aborted};
 }
 
-double normal_at(double quantile) {
-  return normals()[static_cast<std::size_t>(quantile * std::tuple_size_v<Normals>)];
-}
-
-/// A Latin hypercube: over the draws, each factor takes each twenty-fifth of its range once.
-class Strata {
- public:
-  explicit Strata(std::uint64_t key) {
-    for (std::size_t i = 0; i < draw_count; ++i) {
-      order_[i] = static_cast<std::uint8_t>(i);
-      std::swap(order_[i], order_[mix(key, i) % (i + 1)]);
+/// In a large plan, chance in the order of tasks evens out, and a draw's time follows its estimate. So the
+/// two that are estimated to bound the range are simulated, and they correct the estimates of the rest.
+Draws simulate_draws(const Simulated& simulated, const Prediction& point, std::uint64_t seed) {
+  NoisyPlan noisy(simulated, static_cast<std::uint32_t>(point.slots), seed);
+  Draws draws;
+  if (noisy.entries() <= many_entries || has_mishaps(point.cluster)) {
+    for (std::size_t d = 0; d < draw_count; ++d) draws[d] = simulate_draw(simulated, point, noisy, seed, d);
+    return draws;
+  }
+  const std::array<double, draw_count> estimates = noisy.estimates();
+  std::array<std::size_t, draw_count> order{};
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](std::size_t a, std::size_t b) { return estimates[a] < estimates[b]; });
+  const double low = estimates[order[low_rank]], high = estimates[order[high_rank]];
+  const Drawn quick = simulate_draw(simulated, point, noisy, seed, order[low_rank]),
+              slow = simulate_draw(simulated, point, noisy, seed, order[high_rank]);
+  for (std::size_t d = 0; d < draw_count; ++d) {
+    const double place = high > low ? std::clamp((estimates[d] - low) / (high - low), 0.0, 1.0) : 1;
+    for (const auto figure : {&Drawn::spark_time, &Drawn::executor_time, &Drawn::billed_executor_time}) {
+      draws[d].*figure = times(quick.*figure, (1 - place) * (estimates[d] / low)) +
+                         times(slow.*figure, place * (estimates[d] / high));
     }
   }
-  double quantile(std::size_t draw) const { return (order_[draw] + 0.5) / draw_count; }
-  double normal(std::size_t draw) const { return normal_at(quantile(draw)); }
-
- private:
-  std::array<std::uint8_t, draw_count> order_{};
-};
-
-/// Longer than any run that Glue allows, and safe to sum.
-Duration times(Duration duration, double factor) {
-  return Duration(static_cast<Duration::rep>(std::min(1e16, static_cast<double>(duration.count()) * factor)));
+  return draws;
 }
-
-class NoisyPlan {
- public:
-  NoisyPlan(const workload::Workload& workload, const spark::Plan& plan, const Doubt& doubt,
-            std::uint64_t seed)
-      : workload_(workload),
-        plan_(plan),
-        doubt_(doubt),
-        seed_(seed),
-        shared_(mix(seed, 0)),
-        question_(mix(seed, 5)),
-        graph_(plan.graph) {}
-
-  const sim::TaskGraph& draw(std::size_t number) {
-    // A mechanism that is wrong is wrong in every stage at once.
-    const double shared = doubt_.shared * shared_.normal(number), question = question_.normal(number);
-    const double threshold = number % 4 < 2 ? doubt_.past_threshold[number % 4] : 1;
-    const Normals& table = normals();
-    for (std::size_t s = 0; s < graph_.stages.size(); ++s) {
-      const sim::Stage& stage = plan_.graph.stages[s];
-      const double factor = threshold * std::exp(shared + doubt_.stages[s] * question);
-      graph_.stages[s].driver_work = times(stage.driver_work, factor);
-      graph_.stages[s].warmup = times(stage.warmup, factor);
-      const workload::Step* step = plan_.stages[s].step;
-      if (step == nullptr) continue;
-      // A limit that a log showed is as doubtful as its task times. One that the user stated is not.
-      if (spark::has_measured_limit(workload_, *step)) {
-        graph_.stages[s].demands = stage.demands;
-        for (sim::Demand& demand : graph_.stages[s].demands) {
-          for (double& units : demand.units) units *= factor;
-        }
-      }
-      const double spread = step->cost.spread;
-      const std::uint64_t key = mix(key_of(*step), number + draw_count);
-      for (sim::TaskIndex t = 0; t < stage.task_count; ++t) {
-        const double luck =
-            spread == 0 ? 1 : std::exp(spread * (table[mix(key, t) % table.size()] - spread / 2));
-        graph_.durations[stage.first_task + t] =
-            times(plan_.graph.durations[stage.first_task + t], factor * luck);
-      }
-    }
-    return graph_;
-  }
-
- private:
-  std::uint64_t key_of(const workload::Step& step) const {
-    return mix(mix(seed_, 3), static_cast<std::uint64_t>(step.id));
-  }
-
-  const workload::Workload& workload_;
-  const spark::Plan& plan_;
-  const Doubt& doubt_;
-  std::uint64_t seed_;
-  Strata shared_, question_;
-  sim::TaskGraph graph_;
-};
 
 /// The run without noise is always inside its range.
 template <class T>
 Interval<T> interval(std::vector<T> draws, T point) {
   std::sort(draws.begin(), draws.end());
-  return {std::min(point, draws[low_rank]), std::max(point, draws[draw_count - 1 - low_rank])};
+  return {std::min(point, draws[low_rank]), std::max(point, draws[high_rank])};
 }
 
 template <class T>
@@ -151,8 +95,8 @@ Duration billed_executor_time(const sim::Run& run) {
   return total;
 }
 
-Range draw_range(const workload::Workload& workload, const spark::Plan& plan, const Deployment& deployment,
-                 const Doubt& doubt, const Prediction& point, std::uint64_t seed) {
+Range draw_range(const Simulated& simulated, const Prediction& point, std::uint64_t seed) {
+  const workload::Workload& workload = simulated.workload;
   const glue::Cluster& cluster = point.cluster;
   const double billed = std::max(1.0, to_seconds(point.bill.execution_time));
   constexpr double noisiest = 0.35;  // Public repeats of short Glue runs vary by this share.
@@ -161,26 +105,23 @@ Range draw_range(const workload::Workload& workload, const spark::Plan& plan, co
                  std::min(noisiest, glue::assumed(cluster, "run_noise_seconds") / billed));
   const Strata glue_luck(mix(seed, 1));
   const Strata start_luck(mix(seed, 2));
-  NoisyPlan noisy(workload, plan, doubt, seed);
+  const Draws draws = simulate_draws(simulated, point, seed);
 
-  Range range{.doubts = doubt.amounts};
+  Range range{.doubts = simulated.doubt.amounts};
   std::vector<Duration> spark_times;
   std::vector<Duration> executor_times, billed_times;
   for (std::size_t d = 0; d < draw_count; ++d) {
-    count_simulation();
-    const std::uint64_t draw_seed = mix(mix(seed, 4), d);
-    const sim::Run run = sim::simulate(
-        noisy.draw(d), draw_mishaps(deployment, cluster, point.spark_time, draw_seed), {.seed = draw_seed});
-    spark_times.push_back(run.end);
-    executor_times.push_back(executor_time(run));
-    billed_times.push_back(billed_executor_time(run));
+    const Drawn& run = draws[d];
+    spark_times.push_back(run.spark_time);
+    executor_times.push_back(run.executor_time);
+    billed_times.push_back(run.billed_executor_time);
 
-    const double seconds = std::max(1e-6, to_seconds(run.end));
+    const double seconds = std::max(1e-6, to_seconds(run.spark_time));
     const double allowance = std::max(0.0, billed - to_seconds(point.spark_time));
     const double factor = std::max(
         0.0, ((seconds + allowance) * std::exp(glue_noise * glue_luck.normal(d)) - allowance) / seconds);
     glue::Bill bill =
-        glue::bill(cluster, times(run.end, factor),
+        glue::bill(cluster, times(run.spark_time, factor),
                    times(executor_times.back(), factor) + billed_times.back() - executor_times.back(),
                    workload.baseline.unlogged_start);
     bill.wall_time = bill.execution_time + glue::start_wait(cluster, start_luck.quantile(d));

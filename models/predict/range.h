@@ -1,15 +1,13 @@
 #pragma once
 
-#include "models/predict/deploy.h"
-#include "models/predict/doubt.h"
+#include "models/predict/noisy_plan.h"
 #include "models/predict/predict.h"
 
 namespace gluesim::predict {
 
 /// Simulates the plan again under seeded draws of its doubt, the tasks' own variation, mishaps and
 /// Glue's run-to-run noise. Draws are keyed by (seed, step, task), so configurations share them.
-Range draw_range(const workload::Workload& workload, const spark::Plan& plan, const Deployment& deployment,
-                 const Doubt& doubt, const Prediction& point, std::uint64_t seed);
+Range draw_range(const Simulated& simulated, const Prediction& point, std::uint64_t seed);
 
 Duration executor_time(const sim::Run& run);
 /// With each executor's minimum charge.

@@ -1,19 +1,20 @@
 #pragma once
 
-#include <span>
+#include <array>
+#include <vector>
 
-#include "models/workload/step.h"
+#include "models/spark/entries.h"
+#include "models/spark/plan.h"
 
 namespace gluesim::predict {
 
-/// Carries the recorded tasks' departures from the cost model over to other tasks. Tasks that read nothing
-/// take after the samples that read nothing, and the others after the others.
+/// Carries the recorded tasks' departures from the cost model over to other tasks.
 class Residuals {
  public:
-  Residuals(const workload::Step& step, std::span<const workload::TaskSize> sizes);
+  Residuals(const spark::Plan& plan, sim::StageIndex stage);
 
-  /// Call it for each task in turn, with the cost model's time.
-  double next_factor(double read, double seconds);
+  /// Call it for each entry in turn, with the cost model's time.
+  double next_factor(double read, double seconds, std::size_t count);
 
  private:
   struct Kind {
@@ -21,11 +22,10 @@ class Residuals {
     std::size_t tasks = 0, seen = 0;
   };
 
-  Kind& kind_of(double read) {
-    return read > 0 || empty_.samples.empty() ? (busy_.samples.empty() ? empty_ : busy_) : empty_;
-  }
+  Kind& kind_of(double read) { return kinds_[sorter_.of(read > 0)]; }
 
-  Kind busy_, empty_;
+  spark::SampleKinds sorter_;
+  std::array<Kind, 2> kinds_;
   workload::TaskSample largest_;
   bool sized_ = false;
   double fixed_ = 0, per_byte_ = 0, hot_task_ = 0, hot_sample_ = 0;

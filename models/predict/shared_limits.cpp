@@ -36,6 +36,7 @@ class LimitAdder {
     step_ = plan_.stages[stage].step;
     if (!step_ || tasks().task_count == 0) return;
     task_seconds_ = plan_.task_seconds(stage);
+    task_count_ = static_cast<double>(plan_.tasks_in(stage));
     const std::vector<workload::Limit>& limits = site_.workload.limits;
     for (const std::uint32_t limit : step_->shape.limits) add_rates(limits.at(limit), false);
     if (step_->sink) {
@@ -107,9 +108,7 @@ class LimitAdder {
                   double proven, Amount amount) {
     const bool trust_log = site_.from_log() && !limit.chosen;
     if (task_seconds_ <= 0 || (trust_log && at_once <= proven)) return;
-    double rate = 0;
-    for (const TaskSize& size : plan_.sizes_of(stage_)) rate += amount(size);
-    rate /= task_seconds_;
+    const double rate = plan_.sum(stage_, amount) / task_seconds_;
     if (rate * at_once <= resource.units_per_second) return;
     const double discount = trust_log ? std::min(1.0, resource.units_per_second / (rate * proven)) : 1;
     demand(identity, resource, [&](const TaskSize& size) { return amount(size) * discount; });
@@ -119,7 +118,7 @@ class LimitAdder {
   void add_bandwidth() {
     const spark::Hardware& hardware = site_.cluster.hardware;
     const double at_once =
-        std::min<double>(plan_.slots_per_executor, std::ceil(1.0 * tasks().task_count / hardware.executors));
+        std::min<double>(plan_.slots_per_executor, std::ceil(task_count_ / hardware.executors));
     const workload::Baseline& baseline = site_.workload.baseline;
     const bool same_type = site_.cluster.worker_type == baseline.config.worker_type;
     const double proven = std::max(hardware.vcpus, same_type ? baseline.executor_cores.value_or(0) : 0);
@@ -133,7 +132,7 @@ class LimitAdder {
                });
 
     // An executor serves about as much shuffle data from its disk as it fetches.
-    const double spill = 2 * plan_.stages[stage_].spilled.real() / tasks().task_count;
+    const double spill = 2 * plan_.stages[stage_].spilled.real() / task_count_;
     add_common(disk_, &disk_, {disk_.capacity * hardware.vcpus, true}, at_once, proven,
                [&](const TaskSize& size) {
                  return (size.shuffle_written + (reads_shuffle ? size.read : 0)) * (1 - on_s3) + spill;
@@ -142,7 +141,7 @@ class LimitAdder {
 
   void add_s3() {
     const double slots = 1.0 * plan_.slots_per_executor * site_.cluster.hardware.executors;
-    const double at_once = std::min<double>(slots, tasks().task_count);
+    const double at_once = std::min(slots, task_count_);
     const double proven = std::max(1.0, step_->recorded.concurrency);
     if (const auto* scan = step_->rule<workload::FileScan>()) {
       const workload::Source& source = site_.workload.source(scan->source);
@@ -168,7 +167,7 @@ class LimitAdder {
   std::map<const void*, sim::ResourceIndex> resources_;
   sim::StageIndex stage_ = 0;
   const Step* step_ = nullptr;
-  double task_seconds_ = 0;
+  double task_seconds_ = 0, task_count_ = 0;
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ Duration bounded(double seconds) {
   return from_seconds(std::max(0.0, seconds));
 }
 
-/// Adds `seconds(i)` to each task i of the stage.
+/// Adds `seconds(i)` to the tasks of each entry i of the stage.
 template <class Extra>
 void lengthen(spark::Plan& plan, sim::StageIndex stage, Extra seconds) {
   std::size_t i = 0;
@@ -33,14 +33,17 @@ void lengthen(spark::Plan& plan, sim::StageIndex stage, Extra seconds) {
 }
 
 /// The recorded run's work, over that of these tasks.
-double recorded_share(const Step& step, std::span<const TaskSize> sizes, double growth) {
-  if (growth <= 1 || sizes.empty()) return 1;
-  double all = 1e-9, for_tasks = 0;
-  for (const TaskSize& size : sizes) {
-    all += modelled_time(step.cost, size).count();
-    for_tasks += modelled_time(step.cost, {.files = size.files, .output_files = size.output_files}).count();
-  }
-  const double tasks = std::max<double>(1, step.recorded.samples.size()) / static_cast<double>(sizes.size());
+double recorded_share(const spark::Plan& plan, sim::StageIndex stage) {
+  const Step& step = *plan.stages[stage].step;
+  const double growth = plan.stages[stage].growth;
+  if (growth <= 1 || plan.sizes_of(stage).empty()) return 1;
+  const double all =
+      1e-9 + plan.sum(stage, [&](const TaskSize& size) { return modelled_time(step.cost, size).count(); });
+  const double for_tasks = plan.sum(stage, [&](const TaskSize& size) {
+    return modelled_time(step.cost, {.files = size.files, .output_files = size.output_files}).count();
+  });
+  const double tasks =
+      std::max<double>(1, step.recorded.samples.size()) / static_cast<double>(plan.tasks_in(stage));
   return std::min(1.0, (for_tasks * tasks + (all - for_tasks) / growth) / all);
 }
 
@@ -48,13 +51,15 @@ void time_stage(const Site& site, spark::Plan& plan, sim::StageIndex stage) {
   spark::PlannedStage& planned = plan.stages[stage];
   const Step& step = *planned.step;
   const std::span<const TaskSize> sizes = plan.sizes_of(stage);
+  const std::span<const sim::TaskIndex> counts = plan.counts_of(stage);
   workload::TaskCost cost = step.cost;
   double slowdown = cost.growth == 0 ? 1 : std::pow(planned.growth, cost.growth);
   if (step.recorded.concurrency > 0) {
     const int executors = site.cluster.hardware.executors;
     const double slots = 1.0 * executors * plan.slots_per_executor;
-    const double at_once = cost.contention_doubt > 0 ? spark::connections_held(sizes, slots)
-                                                     : std::min<double>(slots, sizes.size());
+    const double at_once = cost.contention_doubt > 0
+                               ? spark::connections_held(plan.sum(stage, spark::connects), slots)
+                               : std::min(slots, static_cast<double>(plan.tasks_in(stage)));
     const double crowding = at_once / step.recorded.concurrency;
     const double contention = std::pow(crowding, cost.contention);
     slowdown *= contention;
@@ -63,19 +68,19 @@ void time_stage(const Site& site, spark::Plan& plan, sim::StageIndex stage) {
         spark::remote_share(site.workload.baseline.config.workers.value_or(executors + 1) - 1);
   }
   // What a cold JVM added to the recorded work, it adds only once.
-  const double recorded = cost.prior_share > 0 ? recorded_share(step, sizes, planned.growth) : 1;
+  const double recorded = cost.prior_share > 0 ? recorded_share(plan, stage) : 1;
   const double cold = 1 + (cost.cold_factor - 1) * recorded;
   const double luck_kept = 1 - cost.prior_share * (1 - cost.cold_factor * recorded / std::max(1e-9, cold));
   slowdown *= cold;
   const bool carried = !step.recorded.samples.empty() && !planned.recorded_tasks;
-  auto residuals = carried ? std::optional(Residuals(step, sizes)) : std::nullopt;
+  auto residuals = carried ? std::optional(Residuals(plan, stage)) : std::nullopt;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const double seconds = modelled_time(cost, sizes[i]).count();
-    const double factor = carried                  ? residuals->next_factor(sizes[i].read, seconds)
+    const double factor = carried                  ? residuals->next_factor(sizes[i].read, seconds, counts[i])
                           : planned.recorded_tasks ? step.recorded.samples[i].factor
                                                    : 1;
     plan.graph.durations.push_back(bounded(seconds * (1 + (factor - 1) * luck_kept) * slowdown));
-    planned.fetch_wait += cost.fetch_wait_per_byte * (sizes[i].read * slowdown);
+    planned.fetch_wait += cost.fetch_wait_per_byte * (sizes[i].read * slowdown * counts[i]);
   }
 }
 
@@ -83,8 +88,9 @@ void time_stage(const Site& site, spark::Plan& plan, sim::StageIndex stage) {
 void apply_engine_speed(double speed, sim::TaskGraph& graph) {
   constexpr double most_seconds = 1e11;
   double seconds = 0;
+  auto count = graph.counts.begin();
   for (Duration& duration : graph.durations) {
-    seconds += to_seconds(duration) / speed;
+    seconds += to_seconds(duration) / speed * *count++;
     if (seconds > most_seconds)
       throw InputError("the job's tasks would take over 3,000 years in all; ask for less data");
     if (speed != 1) duration = from_seconds(to_seconds(duration) / speed);
@@ -204,10 +210,13 @@ void add_cache_misses(const Site& site, const spark::MemoryEffects& effects, spa
       of_parents = std::max(of_parents, own);
     }
     // Spark runs the tasks whose blocks it has first.
-    const double tasks = plan.graph.stages[miss.stage].task_count,
+    const double tasks = static_cast<double>(plan.tasks_in(miss.stage)),
                  each = seconds * site.workload.capacity.miss_factor.value_or(1) / tasks;
+    double hits = (1 - miss.share) * tasks;
     lengthen(plan, miss.stage, [&](std::size_t i) {
-      return each * std::clamp(miss.share * tasks - (tasks - 1 - static_cast<double>(i)), 0.0, 1.0);
+      const double count = plan.counts_of(miss.stage)[i];
+      hits -= count;
+      return each * std::clamp(-hits / count, 0.0, 1.0);
     });
     plan.stages[miss.stage].missing = Seconds(each * miss.share * tasks);
     most = std::max(most, miss.share);

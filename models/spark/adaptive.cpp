@@ -21,13 +21,13 @@ double true_bytes(Bytes threshold) { return threshold.real() / map_status_roundi
 
 /// ShufflePartitionsUtil.coalescePartitions, on one run of reducers that are not skewed.
 void coalesce(std::span<const double> sizes, double target, double least, Parts& parts) {
-  const std::size_t first = parts.size();
-  double run = 0;
+  double previous = 0, run = 0;
   const auto close = [&](bool into_previous) {
-    if (into_previous && parts.size() > first) {
-      parts.back().bytes += run;
+    if (into_previous && previous > 0) {
+      previous += run;
     } else if (run > 0) {
-      parts.push_back({run});
+      if (previous > 0) parts.add({previous});
+      previous = run;
     }
     run = 0;
   };
@@ -35,13 +35,14 @@ void coalesce(std::span<const double> sizes, double target, double least, Parts&
     if (run > 0 && run + size > target) {
       if (run >= least) {
         close(false);
-      } else if (parts.size() > first && parts.back().bytes < size) {
+      } else if (previous > 0 && previous < size) {
         close(true);
       }
     }
     run += size;
   }
   close(run < least);
+  if (previous > 0) parts.add({previous});
 }
 
 /// Cuts one reducer between its mappers (ShufflePartitionsUtil.splitSizeListByTargetSize).
@@ -61,10 +62,14 @@ std::vector<double> split_by_mapper(double size, const MapOutput& output, double
     }
     piece = 0;
   };
-  for (const double written : output.mappers) {
+  for (const auto& [written, mappers] : output.mappers.runs()) {
     const double block = size * written / output.bytes;
-    if (piece > 0 && piece + block > target) close();
-    piece += block;
+    for (auto left = static_cast<double>(mappers); left > 0;) {
+      if (piece > 0 && piece + block > target) close();
+      const double taken = block > 0 ? std::clamp(std::floor((target - piece) / block), 1.0, left) : left;
+      piece += block * taken;
+      left -= taken;
+    }
   }
   close();
   return pieces;
@@ -101,7 +106,7 @@ Parts adaptive_parts(const ShuffleRead& read, const std::vector<MapOutput>& outp
   Parts parts;
   const auto add_run = [&](std::span<const double> run) {
     if (adaptive.coalesce) return coalesce(run, target, true_bytes(adaptive.min_partition_size), parts);
-    for (const double size : run) parts.push_back({size});
+    for (const double size : run) parts.add({size});
   };
 
   std::size_t run_start = 0;
@@ -123,12 +128,12 @@ Parts adaptive_parts(const ShuffleRead& read, const std::vector<MapOutput>& outp
       const std::vector<double> rights = pieces(1);
       check_task_count(static_cast<double>(parts.size() + lefts.size() * rights.size()));
       for (const double left : lefts) {
-        for (const double right : rights) parts.push_back({left + right});
+        for (const double right : rights) parts.add({left + right});
       }
     }
   }
   add_run(totals.subspan(run_start));
-  if (parts.empty()) parts.emplace_back();
+  if (parts.empty()) parts.add({});
   return parts;
 }
 
@@ -146,13 +151,12 @@ Parts rebalanced_parts(const ShuffleRead& read, const MapOutput& output, std::sp
     coalesce({first, last}, target, true_bytes(settings.adaptive.min_partition_size), parts);
     if (last == sizes.end()) break;
     if (*last > 0) {
-      for (const double piece : split_by_mapper(*last, output, limit, read.adaptive))
-        parts.push_back({piece});
+      for (const double piece : split_by_mapper(*last, output, limit, read.adaptive)) parts.add({piece});
     }
     check_task_count(static_cast<double>(parts.size()));
     first = last + 1;
   }
-  if (parts.empty()) parts.emplace_back();
+  if (parts.empty()) parts.add({});
   return parts;
 }
 
@@ -161,9 +165,8 @@ Parts local_parts(const MapOutput& output, std::size_t wanted, Release release) 
   const std::size_t for_each =
       std::max<std::size_t>(1, wanted / std::max<std::size_t>(1, output.mappers.size()));
   Parts parts;
-  for (const double written : output.mappers) {
-    parts.insert(parts.end(), for_each, Part{written / static_cast<double>(for_each), 0, 1});
-  }
+  for (const auto& [written, mappers] : output.mappers.runs())
+    parts.add({written / static_cast<double>(for_each), 0, 1}, mappers * for_each);
   if (!merges_local_reads(release)) return parts;
   return merged(std::move(parts), wanted);
 }
@@ -183,8 +186,7 @@ const MapOutput* streamed_side(const ShuffleRead& read, const std::vector<MapOut
 }
 
 double writing_mappers(const MapOutput& output) {
-  return static_cast<double>(
-      std::count_if(output.mappers.begin(), output.mappers.end(), [](double size) { return size > 0; }));
+  return output.mappers.sum([](double size) { return size > 0 ? 1 : 0; });
 }
 
 /// A task fetches a block from each mapper that has a row for it.
@@ -193,7 +195,8 @@ void count_blocks(Parts& parts, const std::vector<MapOutput>& outputs) {
   if (bytes <= 0) return;
   for (const MapOutput& output : outputs) {
     const double mappers = writing_mappers(output);
-    for (Part& part : parts) part.blocks += std::min(mappers, output.records * part.bytes / bytes);
+    parts.change_each(
+        [&](Part& part) { part.blocks += std::min(mappers, output.records * part.bytes / bytes); });
   }
 }
 
@@ -279,8 +282,7 @@ Parts shuffle_parts(const ShuffleRead& read, const std::vector<MapOutput>& outpu
     if (reads_locally(read, outputs, settings))
       return local_parts(*streamed_side(read, outputs, settings), parts.size(), settings.release);
   } else {
-    parts.reserve(reducers);
-    for (const double size : totals) parts.push_back({size});
+    for (const double size : totals) parts.add({size});
   }
   count_blocks(parts, outputs);
   return parts;

@@ -13,7 +13,7 @@ namespace gluesim::spark {
 
 /// What the mappers wrote for one side.
 struct MapOutput {
-  std::vector<double> mappers;  ///< Bytes. Empty mappers too.
+  Runs<double> mappers;  ///< Bytes. Empty mappers too.
   double bytes = 0;
   double records = 0;
   double row_bytes = 0;  ///< Uncompressed. Zero when unknown.

@@ -31,7 +31,7 @@ CacheModel::CacheModel(const workload::CapacityEvidence& evidence, const Hardwar
     const PlannedStage& planned = plan.stages[stage];
     const double bytes = planned.step->memory.cached.real() * planned.emitted_growth *
                          evidence.discount(workload::Capacity::cache);
-    const double partitions = std::max(1.0, 1.0 * plan.graph.stages[stage].task_count);
+    const double partitions = std::max(1.0, static_cast<double>(plan.tasks_in(stage)));
     const Live cache{bytes, bytes / std::min<double>(partitions, executors_), bytes / partitions};
     add(live_[stage], cache, 1);
     add(live_[last->second + 1], cache, -1);

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "models/workload/task_cost.h"
@@ -12,12 +11,12 @@
 
 namespace gluesim::spark {
 
-/// How many of a stage's tasks use a database at once, on average over its waves. A task with no rows does
-/// not.
-inline double connections_held(std::span<const workload::TaskSize> tasks, double slots) {
-  const auto busy = std::count_if(tasks.begin(), tasks.end(),
-                                  [](const workload::TaskSize& size) { return size.records > 0; });
-  const double count = std::max(1.0, static_cast<double>(busy));
+/// Only a task with rows uses a database.
+inline bool connects(const workload::TaskSize& size) { return size.records > 0; }
+
+/// How many of so many tasks that connect do so at once, on average over their waves.
+inline double connections_held(double tasks, double slots) {
+  const double count = std::max(1.0, tasks);
   return count / std::ceil(count / slots);
 }
 

@@ -22,13 +22,12 @@ std::vector<sim::StageIndex> last_uses(const Plan& plan) {
   return last;
 }
 
-double shuffle_on_fullest_disk(std::span<const TaskSize> tasks, int executors) {
-  double total = 0;
+double shuffle_on_fullest_disk(const Plan& plan, sim::StageIndex stage, int executors) {
   double largest = 0;
-  for (const TaskSize& task : tasks) {
-    total += task.shuffle_written;
+  const double total = plan.sum(stage, [&](const TaskSize& task) {
     largest = std::max(largest, task.shuffle_written);
-  }
+    return task.shuffle_written;
+  });
   return std::max(largest, total / executors);
 }
 
@@ -41,8 +40,7 @@ Pressure disk_pressure(const Hardware& hardware, const Plan& plan, const MemoryE
   std::vector<double> freed_after(plan.stages.size());
   double shuffle = 0;
   for (sim::StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
-    const double written =
-        shuffle_on_s3 ? 0 : shuffle_on_fullest_disk(plan.sizes_of(stage), hardware.executors);
+    const double written = shuffle_on_s3 ? 0 : shuffle_on_fullest_disk(plan, stage, hardware.executors);
     shuffle += written;
     freed_after[last[stage]] += written;
     const Scratch scratch = effects.scratch.empty() ? Scratch() : effects.scratch[stage];

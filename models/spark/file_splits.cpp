@@ -67,32 +67,46 @@ void in_file_order(const std::vector<Pieces>& pieces, Visit visit) {
       visit(pieces[first], pieces[first].count);
       continue;
     }
-    for (std::int64_t file = 0; file < pieces[first].count; ++file) {
-      for (std::size_t i = first; i < last; ++i) visit(pieces[i], 1);
-    }
+    repeat_in_bulk(last - first, static_cast<std::size_t>(pieces[first].count), [&](std::size_t files) {
+      for (std::size_t i = first; i < last; ++i) visit(pieces[i], static_cast<std::int64_t>(files));
+    });
   }
 }
 
 /// Next fit, as in FilePartition.getFilePartitions. Like pieces go in together, so that the time follows
-/// the tasks and not the files.
+/// neither the tasks nor the files.
 Parts pack(const std::vector<Pieces>& pieces, Bytes limit, Bytes open_cost) {
   Parts parts;
+  parts.reserve(pieces.size());
+  Part open;
   std::int64_t filled = 0;
   in_file_order(pieces, [&](const Pieces& piece, std::int64_t count) {
     const std::int64_t padded = std::max<std::int64_t>(1, piece.length + open_cost.count());
+    const Part one{piece.data, 1};
+    const auto fitting = [&] {
+      const std::int64_t room = limit.count() - filled - piece.length;
+      return room < padded ? 1 : room / padded + 1;
+    };
     while (count > 0) {
-      if (parts.empty() || filled + piece.length > limit.count()) {
-        check_task_count(static_cast<double>(parts.size() + 1));
-        parts.emplace_back();
+      if (filled > 0 && filled + piece.length > limit.count()) {
+        parts.add(std::exchange(open, {}));
         filled = 0;
       }
-      const std::int64_t room = std::max<std::int64_t>(0, limit.count() - filled - piece.length);
-      const std::int64_t taken = std::min(count, room / padded + 1);
-      parts.back() += {piece.data * static_cast<double>(taken), static_cast<double>(taken)};
+      const std::int64_t most = fitting();
+      if (filled == 0 && count > most) {
+        const std::int64_t full = (count - 1) / most;
+        check_task_count(static_cast<double>(parts.size()) + static_cast<double>(full));
+        parts.add(one * static_cast<double>(most), static_cast<std::size_t>(full));
+        count -= full * most;
+      }
+      const std::int64_t taken = std::min(count, most);
+      open += one * static_cast<double>(taken);
       filled += taken * padded;
       count -= taken;
     }
   });
+  if (filled > 0) parts.add(open);
+  check_task_count(static_cast<double>(parts.size()));
   return parts;
 }
 
@@ -173,7 +187,7 @@ Parts fixed_parts(const Source& source, Bytes split) {
   check_task_count(static_cast<double>(source.file_count()));
   Parts parts;
   for (const Pieces& piece : cut(source, split, split_slop)) {
-    parts.insert(parts.end(), static_cast<std::size_t>(piece.count), Part{piece.data, 1});
+    parts.add({piece.data, 1}, static_cast<std::size_t>(piece.count));
   }
   return parts;
 }
@@ -228,12 +242,14 @@ Parts scan_parts(const Source& source, const workload::FileScan& scan, const Set
   return {};
 }
 
-Source as_written(const Source& source, double scale, std::span<const double> shares) {
+Source as_written(const Source& source, double scale, const Runs<double>& shares) {
   Source written{.splittable = source.splittable};
   if (source.row_group_size) written.row_group_size = workload::usual_row_group_size;
   const double total = source.total_size().real() * scale;
-  for (const double share : shares) {
-    if (share > 0) written.files.push_back({std::max(Bytes(1), Bytes::nearest(total * share)), 1});
+  for (const auto& [share, tasks] : shares.runs()) {
+    if (share > 0)
+      written.files.push_back(
+          {std::max(Bytes(1), Bytes::nearest(total * share)), static_cast<std::int64_t>(tasks)});
   }
   return written;
 }

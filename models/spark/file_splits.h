@@ -1,7 +1,5 @@
 #pragma once
 
-#include <span>
-
 #include "models/spark/part.h"
 #include "models/spark/settings.h"
 #include "models/workload/partitioning.h"
@@ -24,6 +22,6 @@ Parts scan_parts(const workload::Source& source, const workload::FileScan& scan,
 workload::Source scaled(const workload::Source& source, double scale);
 
 /// The same source with `scale` times the data, in a file for each task that has a share of it.
-workload::Source as_written(const workload::Source& source, double scale, std::span<const double> shares);
+workload::Source as_written(const workload::Source& source, double scale, const Runs<double>& shares);
 
 }  // namespace gluesim::spark

@@ -28,20 +28,52 @@ class Bins {
     for (Bin& bin : open_) fill(bin, std::floor((size_ - bin.weight) / weight));
     const double in_a_bin = std::max(1.0, std::floor(size_ / weight));
     check_task_count(static_cast<double>(closed_.size()) + count / in_a_bin);
-    while (count >= 1) {
+    for (std::size_t opened = 1; count >= 1; ++opened) {
       fill(open_.emplace_back(), in_a_bin);
+      // By now all fuller bins are gone, and each new one pushes out one of its own kind.
+      if (opened > 2 * lookback && count > in_a_bin) {
+        const double full = std::floor(count / in_a_bin);
+        closed_.add(open_.back().part, static_cast<std::size_t>(full));
+        count -= full * in_a_bin;
+      }
       if (open_.size() <= lookback) continue;
       const auto fullest = std::max_element(open_.begin(), open_.end(),
                                             [](const Bin& a, const Bin& b) { return a.weight < b.weight; });
-      closed_.push_back(fullest->part);
+      closed_.add(fullest->part);
       open_.erase(fullest);
     }
   }
 
-  void next_file() { ++file_; }
+  /// Calls `add_file` for each of these like files. Once the open bins are as they were some files ago, the
+  /// bins that were closed since then just come again.
+  template <class AddFile>
+  void add_files(std::size_t files, AddFile add_file) {
+    Parts earlier = std::exchange(closed_, {});
+    std::vector<Bin> before = open_;
+    for (std::size_t since = 1, patience = 1; files > 0; ++since) {
+      ++file_;
+      add_file();
+      --files;
+      const bool repeats = open_ == before;
+      if (!repeats && since < patience) continue;
+      earlier.add_all(closed_);
+      if (repeats) {
+        repeat_in_bulk(closed_.size(), files / since, [&](std::size_t times) {
+          for (const auto& [part, count] : closed_.runs()) earlier.add(part, count * times);
+        });
+        files %= since;
+      }
+      closed_ = {};
+      before = open_;
+      since = 0;
+      patience *= 2;
+    }
+    earlier.add_all(closed_);
+    closed_ = std::move(earlier);
+  }
 
   Parts finish() {
-    for (const Bin& bin : open_) closed_.push_back(bin.part);
+    for (const Bin& bin : open_) closed_.add(bin.part);
     return std::move(closed_);
   }
 
@@ -52,6 +84,8 @@ class Bins {
     Part part;
     double weight = 0;
     std::int64_t last_file = -1;
+
+    bool operator==(const Bin& other) const { return part == other.part && weight == other.weight; }
   };
 
   double size_;
@@ -63,13 +97,12 @@ class Bins {
 /// Each split opens its delete files, but newer executors keep what they have loaded (SparkExecutorCache), so
 /// that only a slot's first task waits for one that many share.
 void add_delete_files(const DeleteFiles& deletes, const Settings& settings, Parts& parts) {
-  double splits = 0;
-  for (const Part& part : parts) splits += part.files;
+  const double splits = parts.sum([](const Part& part) { return part.files; });
   double opened = splits * deletes.for_each_file;
   if (opened == 0) return;
   if (settings.release >= first_adaptive_iceberg)
     opened = std::min(opened, static_cast<double>(deletes.count) * settings.default_parallelism);
-  for (Part& part : parts) part.files *= 1 + opened / splits;
+  parts.change_each([&](Part& part) { part.files *= 1 + opened / splits; });
 }
 
 double delete_bytes_for_each(const Source& source) {
@@ -115,11 +148,10 @@ Parts iceberg_parts(const Source& source, const FileScan& scan, const Settings& 
       bins.add(group.size.real(), weight, files, false);
     } else {
       check_task_count(files * group.size.real() / std::max(piece, split.real()));
-      for (std::int64_t file = 0; file < group.count; ++file) {
-        bins.next_file();
+      bins.add_files(static_cast<std::size_t>(group.count), [&] {
         add(piece, whole, true);
         if (rest > 0) add(rest, 1, true);
-      }
+      });
     }
   }
   Parts parts = bins.finish();

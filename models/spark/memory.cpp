@@ -5,14 +5,48 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "models/base/statistics.h"
-
 namespace gluesim::spark {
 namespace {
 
 /// Spark spills a whole share at once, as soon as a task's need passes it. The need is known only
 /// roughly, so the model climbs to that at this many bytes for each byte too much (an assumption).
 constexpr double spill_onset = 3;
+
+std::vector<std::uint32_t> by_size(std::span<const double> sizes) {
+  std::vector<std::uint32_t> order(sizes.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(),
+            [&](std::uint32_t a, std::uint32_t b) { return sizes[a] < sizes[b]; });
+  return order;
+}
+
+/// How many tasks share each task's executor, itself included, and so divide its execution memory
+/// (ExecutionMemoryPool). A task that outlasts the rest of its stage has the executor to itself.
+std::vector<double> sharers(const Plan& plan, sim::StageIndex stage, std::span<const double> sizes,
+                            int executors) {
+  const std::span<const sim::TaskIndex> counts = plan.counts_of(stage);
+  std::vector<double> sharers(sizes.size());
+  double smaller = 0;
+  auto no_smaller = static_cast<double>(plan.tasks_in(stage));
+  for (const std::uint32_t entry : by_size(sizes)) {
+    // Over this task's life, a task of half its size counts as half.
+    const double size = sizes[entry];
+    const double beside = no_smaller + (size > 0 ? smaller / size : 0);
+    no_smaller -= counts[entry];
+    smaller += size * counts[entry];
+    sharers[entry] = std::clamp<double>(beside / executors, 1, plan.slots_per_executor);
+  }
+  return sharers;
+}
+
+double median_size(const Plan& plan, sim::StageIndex stage, std::span<const double> sizes) {
+  std::int64_t below = (plan.tasks_in(stage) - 1) / 2;
+  for (const std::uint32_t entry : by_size(sizes)) {
+    below -= plan.counts_of(stage)[entry];
+    if (below < 0) return sizes[entry];
+  }
+  return 0;
+}
 
 }  // namespace
 
@@ -29,24 +63,6 @@ Bytes page_size(const MemorySettings& memory, int cores) {
   const double pool = execution_memory(memory, unified_memory(memory));
   const auto fitting = std::bit_ceil(static_cast<std::uint64_t>(pool / std::max(1, cores) / 16));
   return memory.page_size.value_or(std::clamp(Bytes(static_cast<std::int64_t>(fitting)), mib(1), mib(64)));
-}
-
-std::vector<double> sharers(std::span<const double> task_sizes, int executors, int slots_per_executor) {
-  std::vector<std::uint32_t> by_size(task_sizes.size());
-  std::iota(by_size.begin(), by_size.end(), 0);
-  std::sort(by_size.begin(), by_size.end(),
-            [&](std::uint32_t a, std::uint32_t b) { return task_sizes[a] < task_sizes[b]; });
-  std::vector<double> counts(task_sizes.size());
-  double smaller = 0;
-  auto no_smaller = static_cast<double>(task_sizes.size());
-  for (const std::uint32_t task : by_size) {
-    // Over this task's life, a task of half its size counts as half.
-    const double size = task_sizes[task];
-    const double beside = no_smaller-- + (size > 0 ? smaller / size : 0);
-    smaller += size;
-    counts[task] = std::clamp<double>(beside / executors, 1, slots_per_executor);
-  }
-  return counts;
 }
 
 double spilled_memory(double need, double share) {
@@ -73,7 +89,7 @@ std::vector<double> spillable_bases(const Plan& plan, sim::StageIndex stage) {
   std::vector<double> bases = memory_bases(plan, stage);
   if (bases.empty() || !plan.stages[stage].step->shape.operators.has(workload::Does::buffer_window))
     return bases;
-  const double usual = median(bases);
+  const double usual = median_size(plan, stage, bases);
   for (double& basis : bases) basis += std::max(0.0, basis - usual);
   return bases;
 }
@@ -87,7 +103,7 @@ double MemoryModel::execution_pool(sim::StageIndex stage) const {
 }
 
 std::vector<double> MemoryModel::shares(sim::StageIndex stage, std::span<const double> bases) const {
-  std::vector<double> shares = sharers(bases, executors_, plan_.slots_per_executor);
+  std::vector<double> shares = sharers(plan_, stage, bases, executors_);
   const double pool = execution_pool(stage);
   for (double& share : shares) share = pool / share;
   return shares;
@@ -97,7 +113,7 @@ std::vector<double> MemoryModel::spills(sim::StageIndex stage) const {
   const workload::MemoryDemand& demand = plan_.stages[stage].step->memory;
   if (demand.spillable_per_byte <= 0 || demand.disk_per_spilled_byte <= 0) return {};
   const std::vector<double> bases = spillable_bases(plan_, stage);
-  const bool factored = demand.spillable_factors.size() == bases.size();
+  const bool factored = std::ssize(demand.spillable_factors) == plan_.tasks_in(stage);
   const auto need = [&](std::size_t task) {
     return bases[task] * demand.spillable_per_byte * (factored ? demand.spillable_factors[task] : 1);
   };
@@ -124,9 +140,10 @@ MemoryEffects memory_effects(const workload::Workload& workload, const Hardware&
     if (!plan.stages[stage].step) continue;
     if (std::vector<double> spills = model.spills(stage); !spills.empty()) {
       // A task's spill files go when it ends, so a disk holds those of the tasks that run together.
-      const auto count = static_cast<double>(spills.size());
+      const auto count = static_cast<double>(plan.tasks_in(stage));
       const double beside = std::clamp<double>(count / hardware.executors, 1, plan.slots_per_executor) - 1;
-      const double total = std::accumulate(spills.begin(), spills.end(), 0.0);
+      const double total =
+          std::inner_product(spills.begin(), spills.end(), plan.counts_of(stage).begin(), 0.0);
       const double largest = *std::max_element(spills.begin(), spills.end());
       const double usual = (total - largest) / std::max(1.0, count - 1);
       scratch(stage) = {largest + beside * usual, largest - usual};

@@ -19,10 +19,6 @@ double execution_memory(const MemorySettings& memory, double cached);
 /// The size of Spark's memory pages (MemoryManager.pageSizeBytes).
 Bytes page_size(const MemorySettings& memory, int cores);
 
-/// How many tasks share each task's executor, itself included, and so divide its execution memory
-/// (ExecutionMemoryPool). A task that outlasts the rest of its stage has the executor to itself.
-std::vector<double> sharers(std::span<const double> task_sizes, int executors, int slots_per_executor);
-
 /// The memory that a task spills, and the need that would spill that much.
 double spilled_memory(double need, double share);
 double need_that_spills(double spilled, double share);
@@ -43,7 +39,7 @@ class MemoryModel {
   double execution_pool(sim::StageIndex stage) const;
   /// The execution memory that each of the stage's tasks can get.
   std::vector<double> shares(sim::StageIndex stage, std::span<const double> bases) const;
-  /// The bytes that each task spills to disk. None when no task spills.
+  /// The bytes that each task spills to disk, by entry. None when no task spills.
   std::vector<double> spills(sim::StageIndex stage) const;
 
  private:

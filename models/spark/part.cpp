@@ -1,6 +1,8 @@
 #include "models/spark/part.h"
 
 #include <fmt/core.h>
+#include <algorithm>
+#include <utility>
 
 #include "models/base/error.h"
 
@@ -15,15 +17,24 @@ void check_task_count(double tasks) {
 }
 
 double total_bytes(const Parts& parts) {
-  double total = 0;
-  for (const Part& part : parts) total += part.bytes;
-  return total;
+  return parts.sum([](const Part& part) { return part.bytes; });
 }
 
 Parts merged(Parts parts, std::size_t count) {
   if (parts.size() <= count) return parts;
-  Parts fewer(count);
-  for (std::size_t i = 0; i < parts.size(); ++i) fewer[i * count / parts.size()] += parts[i];
+  Parts fewer;
+  Part open;
+  std::size_t taken = 0;
+  for (auto [part, left] : parts.runs()) {
+    while (left > 0) {
+      const std::size_t full_at = ((fewer.size() + 1) * parts.size() + count - 1) / count;
+      const std::size_t fitting = std::min(left, full_at - taken);
+      open += part * static_cast<double>(fitting);
+      left -= fitting;
+      taken += fitting;
+      if (taken == full_at) fewer.add(std::exchange(open, {}));
+    }
+  }
   return fewer;
 }
 

@@ -1,7 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
+
+#include "models/spark/runs.h"
 
 namespace gluesim::spark {
 
@@ -17,9 +18,26 @@ struct Part {
     blocks += other.blocks;
     return *this;
   }
+  Part operator*(double times) const { return {bytes * times, files * times, blocks * times}; }
+  bool operator==(const Part&) const = default;
 };
 
-using Parts = std::vector<Part>;
+using Parts = Runs<Part>;
+
+/// A stage of fewer tasks is planned and simulated one task at a time.
+constexpr std::size_t many_tasks = 128;
+
+/// For a pattern of `tasks` that comes `times` in a row: calls `take(n)` to have n of each of its tasks in
+/// turn. Like tasks then stand together, while the last, whose order decides when the stage ends, keep
+/// theirs.
+template <class Take>
+void repeat_in_bulk(std::size_t tasks, std::size_t times, Take take) {
+  while (times > 0) {
+    const std::size_t at_once = times > 1 && times * tasks > many_tasks ? times / 2 : 1;
+    take(at_once);
+    times -= at_once;
+  }
+}
 
 /// Far above real jobs, whose event logs reach tens of gigabytes at a few million tasks.
 constexpr std::int64_t max_tasks = 10'000'000;

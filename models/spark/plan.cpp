@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
+#include <utility>
 
 #include "models/base/error.h"
 
@@ -33,12 +36,12 @@ bool is_only_for_filters(const Step& step, const Action& action) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Workload& workload, const std::vector<double>& scales, Plan& plan)
+  GraphBuilder(const Workload& workload, const std::vector<double>& scales, Entries entries, Plan& plan)
       : workload_(workload),
         scales_(scales),
 
         plan_(plan),
-        planner_(workload.sources, scales) {
+        planner_(workload.sources, scales, entries) {
     std::size_t stages = 1;
     for (const Action& action : workload.actions) stages += 3 + action.steps.size();
     plan.stages.reserve(stages);
@@ -80,7 +83,7 @@ class GraphBuilder {
       }
       all.push_back(stage_of_.at(step.id));
       for (std::size_t i = first_task; step.sink && i < plan_.sizes.size(); ++i) {
-        commit += step.sink->commit_per_file * plan_.sizes[i].output_files;
+        commit += step.sink->commit_per_file * (plan_.sizes[i].output_files * plan_.graph.counts[i]);
       }
     }
     job_count_ += static_cast<std::uint32_t>(jobs.size());
@@ -114,7 +117,8 @@ class GraphBuilder {
 
   sim::Stage& add_step(const Step& step, sim::StageIndex start, const Settings& settings) {
     const StepTasks tasks = planner_.add(step, settings);
-    check_task_count(static_cast<double>(plan_.sizes.size() + tasks.sizes.size()));
+    task_count_ = std::accumulate(tasks.counts.begin(), tasks.counts.end(), task_count_);
+    check_task_count(static_cast<double>(task_count_));
     sim::Stage stage{.after = {start},
                      .driver_work = step.driver_before,
                      .first_task = next_task(),
@@ -139,9 +143,10 @@ class GraphBuilder {
     if (tasks.switched && step.recorded.layout)
       plan_.notes.add(Code::join_changed, step.name, "a broadcast");
     else if (tasks.growth != 1)
-      note_skew_split(step, tasks.sizes);
+      note_skew_split(step, tasks);
 
     plan_.sizes.insert(plan_.sizes.end(), tasks.sizes.begin(), tasks.sizes.end());
+    plan_.graph.counts.insert(plan_.graph.counts.end(), tasks.counts.begin(), tasks.counts.end());
     const sim::StageIndex index =
         add(std::move(stage), {StageKind::tasks, action_, &step, tasks.growth, tasks.emitted_growth});
     plan_.stages.back().recorded_tasks = tasks.recorded;
@@ -156,13 +161,14 @@ class GraphBuilder {
     constexpr double imbalanced = 3.03;  // The sample's size is rounded up.
     const sim::StageIndex sampled = stage_of_.at(step.id);
     const sim::Stage first = plan_.graph.stages[sampled];
-    double rows = 0;
-    for (sim::TaskIndex t = first.first_task; t < next_task(); ++t) rows += plan_.sizes[t].records;
+    const double mean_rows =
+        plan_.sum(sampled, std::mem_fn(&TaskSize::records)) / static_cast<double>(plan_.tasks_in(sampled));
     sim::Stage again = first;
     PlannedStage planned = plan_.stages[sampled];
     again.first_task = next_task();
     for (sim::TaskIndex t = first.first_task; t < again.first_task; ++t) {
-      if (plan_.sizes[t].records <= imbalanced * rows / first.task_count) continue;
+      if (plan_.sizes[t].records <= imbalanced * mean_rows) continue;
+      plan_.graph.counts.push_back(plan_.graph.counts[t]);
       plan_.sizes.push_back(plan_.sizes[t]);
       planned.repeats.push_back(t);
     }
@@ -174,16 +180,16 @@ class GraphBuilder {
   }
 
   /// Growth keeps a hot key's share, so its task's share moves only when AQE decides otherwise.
-  void note_skew_split(const Step& step, const std::vector<TaskSize>& sizes) {
+  void note_skew_split(const Step& step, const StepTasks& tasks) {
     const auto* read = step.rule<ShuffleRead>();
     const auto splits = [](const ShuffleSide& side) { return side.skew_can_split && !side.hot_keys.empty(); };
     if (read == nullptr || !step.recorded.layout ||
         std::none_of(read->sides.begin(), read->sides.end(), splits))
       return;
     double largest = 0, all = 1e-9;
-    for (const TaskSize& size : sizes) {
-      largest = std::max(largest, size.read);
-      all += size.read;
+    for (std::size_t i = 0; i < tasks.sizes.size(); ++i) {
+      largest = std::max(largest, tasks.sizes[i].read);
+      all += tasks.sizes[i].read * tasks.counts[i];
     }
     const double now = largest / all, before = step.recorded.layout->largest_share;
     if (now > 2 * before || 2 * now < before)
@@ -227,6 +233,7 @@ class GraphBuilder {
   StepPlanner planner_;
   std::optional<std::uint32_t> action_;
   std::uint32_t job_count_ = 0;
+  std::int64_t task_count_ = 0;
   std::vector<sim::StageIndex> action_ends_;
   std::vector<sim::StageIndex> holders_;
   std::unordered_map<StepId, sim::StageIndex> stage_of_;
@@ -269,7 +276,20 @@ void review_conf(const Workload& workload, const Properties& conf, Plan& plan) {
 
 }  // namespace
 
-Plan plan(const Workload& workload, const Hardware& hardware, const Config& config) {
+Duration Plan::task_time(sim::StageIndex stage) const {
+  const std::span<const Duration> times = times_of(stage);
+  return std::inner_product(times.begin(), times.end(), counts_of(stage).begin(), Duration());
+}
+
+void ungroup(Plan& plan) {
+  if (!plan.graph.has_groups()) return;
+  auto count = plan.graph.counts.begin();
+  for (const TaskSize& size : std::exchange(plan.sizes, {}))
+    plan.sizes.insert(plan.sizes.end(), *count++, size);
+  plan.graph = sim::ungrouped(plan.graph);
+}
+
+Plan plan(const Workload& workload, const Hardware& hardware, const Config& config, Entries entries) {
   Plan plan;
   Settings at_start = with_properties(default_settings(hardware), workload.baseline.config.conf);
   if (hardware.replaces_local && workload.baseline.local->default_partitions)
@@ -304,7 +324,9 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   }
   const Workload& planned = plan.rewritten ? *plan.rewritten : workload;
 
-  GraphBuilder builder(planned, scales, plan);
+  // Whether a task gets a speculative copy turns on that task alone.
+  GraphBuilder builder(planned, scales, plan.settings.retries.speculation ? Entries::each_task : entries,
+                       plan);
   for (std::size_t a = 0; a < planned.actions.size(); ++a)
     builder.add_action(planned.actions[a], settings[a]);
   builder.finish();

@@ -33,6 +33,12 @@ struct PlannedStage {
   std::vector<sim::TaskIndex> repeats;  ///< The earlier tasks that its own run again, if they do.
 };
 
+/// What an entry of a plan's task columns stands for.
+enum class Entries : std::uint8_t {
+  each_task,
+  groups,  ///< In a large stage, like tasks in a row. See sim::TaskGraph::counts.
+};
+
 /// The tasks that Spark would run on one cluster. It points into its Workload.
 struct Plan {
   sim::TaskGraph graph;
@@ -45,12 +51,21 @@ struct Plan {
 
   std::span<const TaskSize> sizes_of(sim::StageIndex stage) const { return rows_of(sizes, stage); }
   std::span<const Duration> times_of(sim::StageIndex stage) const { return rows_of(graph.durations, stage); }
-  double task_seconds(sim::StageIndex stage) const {
-    double seconds = 0;
-    for (const Duration task : times_of(stage)) seconds += to_seconds(task);
-    return seconds;
+  std::span<const sim::TaskIndex> counts_of(sim::StageIndex stage) const {
+    return rows_of(graph.counts, stage);
   }
-  /// A stage's part of a column that has a row for every task.
+  std::int64_t tasks_in(sim::StageIndex stage) const { return graph.tasks_in(graph.stages[stage]); }
+  Duration task_time(sim::StageIndex stage) const;
+  double task_seconds(sim::StageIndex stage) const { return to_seconds(task_time(stage)); }
+  /// Of `amount(size)`, over the stage's tasks.
+  template <class Amount>
+  double sum(sim::StageIndex stage, Amount amount) const {
+    double total = 0;
+    auto count = counts_of(stage).begin();
+    for (const TaskSize& size : sizes_of(stage)) total += amount(size) * static_cast<double>(*count++);
+    return total;
+  }
+  /// A stage's part of a column that has a row for every entry.
   template <class Column>
   auto rows_of(Column& column, sim::StageIndex stage) const -> decltype(std::span(column)) {
     return std::span(column).subspan(graph.stages[stage].first_task, graph.stages[stage].task_count);
@@ -59,6 +74,10 @@ struct Plan {
 
 /// Its tasks have sizes, and no durations yet. `config` is the user's own, without the baseline.
 /// Throws InputError for a bad setting or too many tasks.
-Plan plan(const workload::Workload& workload, const Hardware& hardware, const workload::Config& config);
+Plan plan(const workload::Workload& workload, const Hardware& hardware, const workload::Config& config,
+          Entries entries = Entries::each_task);
+
+/// Gives each task of a timed plan an entry of its own, as the engine's timeline numbers them.
+void ungroup(Plan& plan);
 
 }  // namespace gluesim::spark

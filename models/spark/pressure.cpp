@@ -88,8 +88,7 @@ class Survey {
   double file_list() const {
     const auto* scan = plan_.stages[stage_].step->rule<workload::FileScan>();
     if (!scan) return 0;
-    double files = 0;
-    for (const TaskSize& size : plan_.sizes_of(stage_)) files += size.files;
+    const double files = plan_.sum(stage_, [](const TaskSize& size) { return size.files; });
     return files * (splitting_of(*scan, files) == workload::Splitting::grouped ? bytes_per_grouped_file
                                                                                : bytes_per_listed_file);
   }

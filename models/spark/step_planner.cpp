@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "models/spark/entries.h"
 #include "models/spark/file_splits.h"
 #include "models/spark/growth.h"
 
@@ -30,12 +32,20 @@ bool is_recorded_layout(const Step& step, const Parts& parts) {
 /// `count` tasks with the samples' sizes, round and round. A log does not give each task's files and
 /// blocks, so those come from the rule.
 Parts sampled_parts(const Step& step, const Parts& by_rule, std::size_t count) {
-  Part mean;
-  for (const Part& part : by_rule) mean += part;
-  Parts parts(count, {0, mean.files / static_cast<double>(count), mean.blocks / static_cast<double>(count)});
-  if (by_rule.size() == count && step.recorded.rule_fits) parts = by_rule;
-  for (std::size_t i = 0; i < count; ++i)
-    parts[i].bytes = step.recorded.samples[i % step.recorded.samples.size()].read.real();
+  const std::vector<TaskSample>& samples = step.recorded.samples;
+  const auto tasks = static_cast<double>(count);
+  const Part mean{0, by_rule.sum([](const Part& part) { return part.files; }) / tasks,
+                  by_rule.sum([](const Part& part) { return part.blocks; }) / tasks};
+  const bool follows_rule = by_rule.size() == count && step.recorded.rule_fits;
+  Parts parts;
+  parts.reserve(std::min(count, samples.size()));
+  auto ruled = by_rule.begin();
+  for (std::size_t i = 0; i < count; ++i) {
+    Part part = follows_rule ? *ruled : mean;
+    if (follows_rule) ++ruled;
+    part.bytes = samples[i % samples.size()].read.real();
+    parts.add(part);
+  }
   return parts;
 }
 
@@ -48,11 +58,12 @@ void keep_row_groups(const Step& step, Parts& parts) {
   }
   const auto reads = [](const Part& part) { return part.bytes > 0; };
   if (groups.size() == std::min(parts.size(), step.recorded.samples.size()) ||
-      std::count_if(parts.begin(), parts.end(), reads) != std::ssize(groups))
+      parts.sum(reads) != static_cast<double>(groups.size()))
     return;
   auto group = groups.begin();
-  for (Part& part : parts) {
+  for (Part part : std::exchange(parts, {})) {
     if (reads(part)) part.bytes = *group++;
+    parts.add(part);
   }
 }
 
@@ -104,7 +115,7 @@ void write_output(const Sink& sink, double growth, const std::vector<double>& sh
 
 RecordedLayout summarise(const Parts& parts) {
   double largest = 0;
-  for (const Part& part : parts) largest = std::max(largest, part.bytes);
+  for (const Parts::Run& run : parts.runs()) largest = std::max(largest, run.value.bytes);
   return {std::ssize(parts), largest > 0 ? largest / total_bytes(parts) : 0};
 }
 
@@ -160,7 +171,7 @@ std::vector<MapOutput> StepPlanner::written_for(const ShuffleRead& read) const {
   for (std::size_t s = 0; s < sides.size(); ++s) {
     for (const StepId id : read.sides[s].writers) {
       const MapOutput& written = outputs_.at(id).shuffle;
-      sides[s].mappers.insert(sides[s].mappers.end(), written.mappers.begin(), written.mappers.end());
+      sides[s].mappers.add_all(written.mappers);
       sides[s].bytes += written.bytes;
       sides[s].records += written.records;
       sides[s].row_bytes += written.row_bytes;
@@ -187,7 +198,7 @@ Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const 
   }
   if (const auto* cache = step.rule<CacheRead>()) {
     Parts parts;
-    for (const double share : outputs_.at(cache->filled_by).shares) parts.push_back({share});
+    for (const auto& [share, count] : outputs_.at(cache->filled_by).shares.runs()) parts.add({share}, count);
     return parts;
   }
   const auto& tasks = std::get<TaskCount>(step.shape.partitioning);
@@ -241,24 +252,31 @@ StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
             .key_growth = growth.emitted,
             .is_broadcast = step.shape.role == Role::broadcast};
   const double weight = total_bytes(parts);
-  output.shares.reserve(parts.size());
-  tasks.sizes.reserve(parts.size());
-  for (const Part& part : parts) {
+  const bool groups = entries_ == Entries::groups && !tasks.recorded;
+  std::vector<double> shares;
+  const std::vector<Parts::Run> entries = entries_of(step, parts, groups, bytes > 0);
+  shares.reserve(entries.size());
+  output.shares.reserve(parts.runs().size());
+  tasks.sizes.reserve(entries.size());
+  tasks.counts.reserve(entries.size());
+  for (const auto& [part, count] : entries) {
     const double share = weight > 0 ? part.bytes / weight : 1 / static_cast<double>(parts.size());
-    output.shares.push_back(share);
+    shares.push_back(share);
+    output.shares.add(share, count);
     tasks.sizes.push_back({bytes * share, records * share, part.files, part.blocks});
+    tasks.counts.push_back(static_cast<sim::TaskIndex>(count));
   }
-  write_shuffle(step, growth.emitted * more.shuffled, tasks.sizes, output);
-  if (step.sink) write_output(*step.sink, growth.emitted, output.shares, tasks.sizes);
+  write_shuffle(step, growth.emitted * more.shuffled, shares, tasks, output);
+  if (step.sink) write_output(*step.sink, growth.emitted, shares, tasks.sizes);
   return tasks;
 }
 
-void StepPlanner::write_shuffle(const Step& step, double growth, std::vector<TaskSize>& sizes,
-                                Output& output) const {
+void StepPlanner::write_shuffle(const Step& step, double growth, const std::vector<double>& shares,
+                                StepTasks& tasks, Output& output) const {
   const Volume& written = step.shuffle.volume;
   output.workload_bytes = written.bytes.real();
   MapOutput& shuffle = output.shuffle;
-  shuffle.mappers = output.shares;  // As multiples of what the Workload says, until the loop below.
+  std::vector<double> mappers = shares;  // As multiples of what the Workload says.
   const bool combined = step.shuffle.is_combined;
   const double rows = !combined ? written.records : step.read.records;
   if (step.shuffle.combine_keys && *step.shuffle.combine_keys > 0 && rows > 0) {
@@ -270,15 +288,17 @@ void StepPlanner::write_shuffle(const Step& step, double growth, std::vector<Tas
           sampled > 0 ? sample.read.real() / sampled : 1 / static_cast<double>(step.recorded.samples.size());
       before += keys_seen(rows * share, step, keys);
     }
-    for (double& part : shuffle.mappers) part = keys_seen(rows * growth * part, step, keys) / before;
+    for (double& part : mappers) part = keys_seen(rows * growth * part, step, keys) / before;
     output.key_growth = keys_seen(rows * growth, step, keys) / keys_seen(rows, step, keys);
   } else {
-    for (double& part : shuffle.mappers) part *= growth;
+    for (double& part : mappers) part *= growth;
   }
   double total = 0;
-  for (std::size_t i = 0; i < sizes.size(); ++i) {
-    total += shuffle.mappers[i];
-    sizes[i].shuffle_written = shuffle.mappers[i] *= written.bytes.real();
+  shuffle.mappers.reserve(output.shares.runs().size());
+  for (std::size_t i = 0; i < mappers.size(); ++i) {
+    total += mappers[i] * tasks.counts[i];
+    tasks.sizes[i].shuffle_written = mappers[i] * written.bytes.real();
+    shuffle.mappers.add(tasks.sizes[i].shuffle_written, tasks.counts[i]);
   }
   shuffle.bytes = written.bytes.real() * total;
   shuffle.records = written.records * total;

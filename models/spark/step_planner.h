@@ -11,7 +11,8 @@ namespace gluesim::spark {
 
 struct StepTasks {
   std::vector<TaskSize> sizes;
-  double growth = 1;  ///< Of the step's input.
+  std::vector<sim::TaskIndex> counts;  ///< Beside the sizes. See sim::TaskGraph::counts.
+  double growth = 1;                   ///< Of the step's input.
   double emitted_growth = 1;
   Unfiltered unfiltered;
   bool switched = false;  ///< AQE made its join a broadcast.
@@ -22,8 +23,9 @@ struct StepTasks {
 class StepPlanner {
  public:
   /// Sources without a scale keep their size. Both vectors must outlive the planner.
-  StepPlanner(const std::vector<workload::Source>& sources, const std::vector<double>& scales)
-      : sources_(sources), scales_(scales) {}
+  StepPlanner(const std::vector<workload::Source>& sources, const std::vector<double>& scales,
+              Entries entries = Entries::each_task)
+      : sources_(sources), scales_(scales), entries_(entries) {}
 
   /// What the step's rule gives, after the steps that it reads were added.
   Parts lay_out(const workload::Step& step, const Settings& settings) const;
@@ -36,7 +38,7 @@ class StepPlanner {
 
  private:
   struct Output {
-    std::vector<double> shares;  ///< Each task's, of the input.
+    Runs<double> shares;  ///< Each task's, of the input.
     MapOutput shuffle;
     double workload_bytes = 0;  ///< What the Workload says that it shuffles.
     double emitted_growth = 1;
@@ -53,11 +55,12 @@ class StepPlanner {
   Growth growth_of(const workload::Step& step) const;
   std::vector<MapOutput> written_for(const workload::ShuffleRead& read) const;
   Parts rule_parts(const workload::Step& step, const Settings& settings) const;
-  void write_shuffle(const workload::Step& step, double growth, std::vector<TaskSize>& sizes,
-                     Output& output) const;
+  void write_shuffle(const workload::Step& step, double growth, const std::vector<double>& shares,
+                     StepTasks& tasks, Output& output) const;
 
   const std::vector<workload::Source>& sources_;
   const std::vector<double>& scales_;
+  Entries entries_;
   std::unordered_map<workload::StepId, Output> outputs_;
 };
 

@@ -31,10 +31,17 @@ constexpr std::size_t least_frontier_ranges = 8, least_of_a_huge_job = 3;
 /// Everything that a sweep names, before it becomes positions in a list.
 struct Picks {
   Point *recommended = nullptr, *cheapest = nullptr, *fastest = nullptr, *same_type = nullptr,
-        *nearly_as_fast = nullptr, *plateau = nullptr;
+        *nearly_as_fast = nullptr, *plateau = nullptr, *near_miss = nullptr;
   std::vector<Point*> frontier;
   std::vector<std::pair<Point*, Note>> alternatives;
   bool keeps_today = false;
+
+  /// Those that bear on the decision.
+  std::vector<Point*> choices() const {
+    std::vector<Point*> all = {recommended, same_type, nearly_as_fast, near_miss};
+    for (const auto& alternative : alternatives) all.push_back(alternative.first);
+    return all;
+  }
 };
 
 bool is_resize(const Point& point, const Prediction& today) {
@@ -104,15 +111,22 @@ void pick(Search& search, const Yardstick& yardstick, Quest& aim, bool today_com
   }
 }
 
-void find_ends(Search& search, const Prediction& today, Picks& picks) {
+void find_ends(Search& search, const Prediction& today, bool ranges, Picks& picks) {
   const Point* in_series = picks.recommended;
   for (const Point& point : search.points()) {
     if (search.is_sound(point) && is_resize(point, today)) in_series = &point;
   }
   if (in_series) picks.plateau = search.plateau(*in_series);
   for (const bool fastest : {false, true}) search.best({{.fastest = fastest}, {}, 0, true});
-  picks.frontier = search.frontier();
-  if (picks.frontier.empty()) return;
+  for (bool holds = false; !holds;) {
+    const std::vector<Point*> frontier = search.frontier();
+    if (frontier.empty()) return;
+    search.confirm({frontier.front(), frontier.back()}, ranges);
+    holds = search.is_sound(*frontier.front()) && search.is_sound(*frontier.back());
+  }
+  search.confirm({picks.plateau}, false);
+  if (picks.plateau && !search.is_sound(*picks.plateau)) picks.plateau = nullptr;
+  picks.frontier = search.frontier(/*confirmed_ends=*/true);
   picks.cheapest = picks.frontier.front();
   picks.fastest = picks.frontier.back();
 }
@@ -128,9 +142,8 @@ Point* near_miss(Search& search, const Quest& aim, const Point* recommended) {
 }
 
 void draw_useful_ranges(Search& search, const Picks& picks, std::size_t affordable) {
-  std::vector<Point*> wanted = {picks.recommended, picks.cheapest, picks.fastest, picks.same_type,
-                                picks.nearly_as_fast};
-  for (const auto& alternative : picks.alternatives) wanted.push_back(alternative.first);
+  std::vector<Point*> wanted = picks.choices();
+  wanted.insert(wanted.end(), {picks.cheapest, picks.fastest});
   const std::size_t size = picks.frontier.size(),
                     count = std::min(size, affordable == 0 ? least_of_a_huge_job
                                                            : std::max(affordable, least_frontier_ranges));
@@ -236,8 +249,7 @@ void list_refusals(const std::vector<Point>& points, Sweep& result) {
 }
 
 /// Moves the predictions out of the search.
-void fill(Sweep& result, Search& search, const Picks& picks, const Point* miss, const Goal& goal,
-          const Aim& aim) {
+void fill(Sweep& result, Search& search, const Picks& picks, const Goal& goal, const Aim& aim) {
   std::map<const Point*, std::size_t> positions;
   std::optional<Usd> winning_cost;
   if (picks.recommended) winning_cost = picks.recommended->prediction->bill.cost;
@@ -246,8 +258,9 @@ void fill(Sweep& result, Search& search, const Picks& picks, const Point* miss, 
     if (!point.prediction) continue;
     positions[&point] = result.candidates.size();
     auto ruled_out = why_ruled_out(point, result.today, goal, aim, winning_cost);
-    result.candidates.push_back(
-        {.prediction = std::move(*point.prediction), .ruled_out = std::move(ruled_out)});
+    result.candidates.push_back({.prediction = std::move(*point.prediction),
+                                 .ruled_out = std::move(ruled_out),
+                                 .screened = point.screened});
   }
   const auto position = [&](const Point* point) {
     return point ? std::optional(positions.at(point)) : std::nullopt;
@@ -265,8 +278,8 @@ void fill(Sweep& result, Search& search, const Picks& picks, const Point* miss, 
   result.same_type = position(picks.same_type);
   result.nearly_as_fast = position(picks.nearly_as_fast);
   result.plateau = position(picks.plateau);
-  if (miss) {
-    result.trial = {positions.at(miss),
+  if (picks.near_miss) {
+    result.trial = {positions.at(picks.near_miss),
                     "It is predicted to meet the deadline, but its range is too wide to be sure."};
   }
 }
@@ -320,7 +333,8 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
         catalogue.default_type_on(glue::version_of(catalogue, workload.baseline.config));
     return run_sweep(on_glue, space, goal, options, catalogue);
   }
-  const Yardstick yardstick(workload, todays_config(space), options.ranges || goal.deadline, catalogue);
+  Yardstick yardstick(workload, todays_config(space), options.ranges || goal.deadline, catalogue);
+  if (!options.exhaustive && is_open(space)) yardstick.abridge();
   const HeavyRuns& heavy = yardstick.heavy();
   Sweep result{.today = yardstick.today(),
                .is_judged = !unjudged,
@@ -330,14 +344,19 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
 
   Search search(yardstick, lay_out(space, yardstick));
   const std::size_t affordable_ranges = survey(search, yardstick.today(), space, options);
-  Quest aim = quest_for(goal, yardstick, accepted_wait(search.points(), result.today), result.notes);
-  if (goal.deadline) result.deadline = aim.time_limit;
+  const Quest asked = quest_for(goal, yardstick, accepted_wait(search.points(), result.today), result.notes);
+  if (goal.deadline) result.deadline = asked.time_limit;
+  Quest aim = asked;
   Picks picks;
-  const Point* miss = nullptr;
-  if (!unjudged) pick(search, yardstick, aim, admits_today(space, yardstick), picks);
-  if (!unjudged && aim.at_p90) miss = near_miss(search, aim, picks.recommended);
+  for (bool settled = unjudged.has_value(); !settled;
+       settled = !search.confirm(picks.choices(), options.ranges)) {
+    aim = asked;
+    picks = {};
+    pick(search, yardstick, aim, admits_today(space, yardstick), picks);
+    if (aim.at_p90) picks.near_miss = near_miss(search, aim, picks.recommended);
+  }
   if (picks.recommended) result.flex = flex_offer(yardstick, search, *picks.recommended, aim, options.ranges);
-  find_ends(search, result.today, picks);
+  find_ends(search, result.today, options.ranges, picks);
   if (options.ranges) draw_useful_ranges(search, picks, affordable_ranges);
   if (picks.keeps_today) {
     result.saving.emplace();
@@ -347,7 +366,7 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
   // What the sweep chose by itself and Glue refuses is of no concern to the user.
   if (!is_open(space) || !space.worker_types.empty() || space.variants.size() > 1)
     list_refusals(search.points(), result);
-  fill(result, search, picks, miss, goal, aim);
+  fill(result, search, picks, goal, aim);
 
   result.reason = unjudged            ? *unjudged
                   : picks.keeps_today ? heavy.reason_to_keep(aim)

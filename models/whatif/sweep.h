@@ -38,6 +38,7 @@ struct Candidate {
   Prediction prediction;  ///< Without stages. Ranges are drawn only where they matter.
   bool on_frontier = false;
   std::optional<Note> ruled_out;  ///< Why it cannot be recommended.
+  bool screened = false;  ///< Only a few rounds of the job's loop were simulated. Never so for a named pick.
 };
 
 /// One prediction less another. The ranges are over the draws that the two share.

@@ -156,7 +156,9 @@ void fit_database(const StepEvidence& evidence, std::span<TaskRun> tasks, std::s
   if (!served) {
     step.cost.contention = step.cost.contention_doubt = halfway * waiting_share(evidence);
     if (step.cost.contention_doubt > 0)
-      step.recorded.concurrency = spark::connections_held(sizes, step.recorded.concurrency);
+      step.recorded.concurrency = spark::connections_held(
+          static_cast<double>(std::count_if(sizes.begin(), sizes.end(), spark::connects)),
+          step.recorded.concurrency);
     if (tasks.size() > 1 && !workload.notes.has(Code::database_unknown))
       workload.notes.add(Code::database_unknown, step.stage_id(), std::exp2(1 - step.cost.contention));
   } else if (*served < connections.peak()) {

@@ -344,7 +344,8 @@ Files spread_files(Bytes total, std::int64_t count, double spread) {
 double difference(const ScanEvidence& evidence, spark::Parts parts) {
   std::vector<double> recorded = evidence.task_bytes, sizes(recorded.size());
   parts = spark::merged(std::move(parts), recorded.size());
-  for (std::size_t i = 0; i < parts.size(); ++i) sizes[i] = parts[i].bytes;
+  std::transform(parts.begin(), parts.end(), sizes.begin(),
+                 [](const spark::Part& part) { return part.bytes; });
   const auto apart = [&] {
     return std::inner_product(sizes.begin(), sizes.end(), recorded.begin(), 0.0, std::plus<>(),
                               [](double a, double b) { return std::abs(a - b); });

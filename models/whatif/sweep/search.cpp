@@ -20,6 +20,12 @@ constexpr double margin_kept = 0.6;
 /// Enough to keep some cores busy, and fixed so that the result does not depend on their number.
 constexpr std::size_t ranges_at_once = 4;
 
+std::vector<Point*> each_once(std::vector<Point*> points) {
+  std::sort(points.begin(), points.end());
+  points.erase(std::unique(points.begin(), points.end()), points.end());
+  return points;
+}
+
 Quest any_sound() { return {{}, {}, 0, true}; }
 
 /// Large clusters are the slowest to simulate, and the least likely to be picked.
@@ -67,7 +73,7 @@ Search::Search(const Yardstick& yardstick, std::vector<Series> series)
   }
 }
 
-void Search::simulate(const std::vector<Point*>& points, bool range) {
+void Search::simulate(const std::vector<Point*>& points, bool range, bool in_full) {
   for_each_index(points.size(), [&](std::size_t i) {
     Point& point = *points[i];
     workload::Config config = series_[point.series].config;
@@ -75,7 +81,13 @@ void Search::simulate(const std::vector<Point*>& points, bool range) {
     point.tried = true;
     try {
       const Safety& safety = yardstick_.safety();
-      Prediction run = yardstick_.simulate(config, range, safety.needs_stages());
+      const bool draws = range || (point.prediction && point.prediction->range);
+      const bool may_screen = !in_full && (point.screened || !point.prediction);
+      std::optional<Prediction> screened =
+          may_screen ? yardstick_.screen(config, draws, safety.needs_stages()) : std::nullopt;
+      point.screened = screened.has_value();
+      Prediction run =
+          screened ? std::move(*screened) : yardstick_.simulate(config, draws, safety.needs_stages());
       mind_the_timeout(run, yardstick_.safe_time(run.cluster));
       point.figures = yardstick_.weigh(run);
       if (series_[point.series].is_at_bad_end) point.figures.cost = point.figures.cost + cost_of_waiting(run);
@@ -85,6 +97,7 @@ void Search::simulate(const std::vector<Point*>& points, bool range) {
       point.prediction = std::make_unique<Prediction>(std::move(run));
     } catch (const InputError& error) {
       if (range) throw;  // It has been simulated once, so Glue allows it.
+      point.prediction.reset();
       point.refusal = error.what();
     }
   });
@@ -130,9 +143,7 @@ void Search::try_grid(bool coarse) {
 void Search::draw_ranges(std::vector<Point*> points) {
   std::erase_if(points,
                 [](const Point* point) { return !point || !point->prediction || point->prediction->range; });
-  std::sort(points.begin(), points.end());
-  points.erase(std::unique(points.begin(), points.end()), points.end());
-  simulate(points, true);
+  simulate(each_once(points), true);
   for (const Point* point : points) {
     const Prediction& prediction = *point->prediction;
     if (!prediction.range) continue;
@@ -141,6 +152,12 @@ void Search::draw_ranges(std::vector<Point*> points) {
     std::optional<double>& least = margins_[point->series];
     least = std::max(0.0, std::min(margin, least.value_or(margin)));
   }
+}
+
+bool Search::confirm(std::vector<Point*> points, bool range) {
+  std::erase_if(points, [](const Point* point) { return !point || !point->screened; });
+  simulate(each_once(points), range, /*in_full=*/true);
+  return !points.empty();
 }
 
 double Search::least_margin(const Point& point) const {
@@ -318,7 +335,7 @@ Point* Search::nearest(const Quest& aim) {
   }
 }
 
-std::vector<Point*> Search::frontier() {
+std::vector<Point*> Search::frontier(bool confirmed_ends) {
   std::vector<Point*> sound = ranked(any_sound());
   // It is of the run that is shown, whatever the job's other runs make of it.
   const auto rank = [](const Point* point) {
@@ -326,8 +343,14 @@ std::vector<Point*> Search::frontier() {
   };
   std::stable_sort(sound.begin(), sound.end(),
                    [&](const Point* a, const Point* b) { return rank(a) < rank(b); });
+  Duration least = confirmed_ends ? Duration::max() : Duration();
+  for (const Point* point : sound) {
+    if (!point->screened) least = std::min(least, point->prediction->bill.wall_time);
+  }
   std::vector<Point*> frontier;
   for (Point* point : sound) {
+    if (confirmed_ends && point->screened && (frontier.empty() || point->prediction->bill.wall_time <= least))
+      continue;
     if (frontier.empty() || point->prediction->bill.wall_time < frontier.back()->prediction->bill.wall_time) {
       frontier.push_back(point);
     }

@@ -15,6 +15,7 @@ struct Point {
   std::size_t series = 0;
   int workers = 0;
   bool tried = false;
+  bool screened = false;                   ///< Its figures are from Yardstick::screen().
   std::unique_ptr<Prediction> prediction;  ///< Null until it is tried, and when it is refused.
   std::string refusal;
   Figures figures;           ///< What it is ranked by.
@@ -50,13 +51,16 @@ class Search {
   /// Tries counts that could be on the frontier, up to this many.
   void fill_frontier(std::size_t simulations);
   void draw_ranges(std::vector<Point*> points);
+  /// Simulates in full those that were only screened. Returns whether there were any.
+  bool confirm(std::vector<Point*> points, bool range);
 
   /// Tries more counts until no untried one could be better. Null when none meets the aim.
   Point* best(const Quest& aim);
   /// Likewise, but the best is the smallest change from today.
   Point* nearest(const Quest& aim);
-  /// Of the counts tried so far, cheapest first, with or without a risk.
-  std::vector<Point*> frontier();
+  /// Of the counts tried so far, cheapest first, with or without a risk. With `confirmed_ends` it leaves out
+  /// screened ones that would be the cheapest or the fastest.
+  std::vector<Point*> frontier(bool confirmed_ends = false);
   /// The least count of a point's series that is about as fast as any. Null when more would still help.
   Point* plateau(const Point& member);
 
@@ -69,7 +73,7 @@ class Search {
     std::size_t first = 0, last = 0;
   };
 
-  void simulate(const std::vector<Point*>& points, bool range);
+  void simulate(const std::vector<Point*>& points, bool range, bool in_full = false);
   std::vector<Gap> gaps() const;
   bool is_in(const Point& point, const Quest& aim) const;
   /// By cost and then time, or the reverse.

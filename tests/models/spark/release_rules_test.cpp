@@ -16,7 +16,7 @@ constexpr Release glue_3{3, 1}, glue_4{3, 3}, glue_5{3, 5}, glue_6{4, 1};
 Settings on(Release release) { return default_settings({.executors = 10, .cores = 4, .release = release}); }
 
 MapOutput written(Bytes bytes, int mappers = 10) {
-  return {std::vector<double>(mappers, bytes.real() / mappers), bytes.real(), 1e9};
+  return {Runs<double>(mappers, bytes.real() / mappers), bytes.real(), 1e9};
 }
 
 std::size_t tasks(ShuffleRead read, const MapOutput& output, const Settings& settings) {

@@ -22,7 +22,7 @@ std::vector<double> mebibytes(const Parts& parts) {
 }
 
 MapOutput written(Bytes bytes, int mappers) {
-  return {std::vector<double>(mappers, bytes.real() / mappers), bytes.real(), 1e9};
+  return {Runs<double>(mappers, bytes.real() / mappers), bytes.real(), 1e9};
 }
 
 TEST(FileSplits, OneFileIsCutForEveryCore) {
