@@ -26,6 +26,8 @@ class Allocator {
   void hold(ExecutorIndex executor, StageIndex until);
   void stage_ended(StageIndex stage);
 
+  /// It has asked for all that it may, so that fewer waiting tasks would not have it ask for less.
+  bool is_at_ceiling() const { return settled_at_ceiling_; }
   /// At its ceiling with this much still to do, it has nothing to decide.
   bool is_saturated(std::uint64_t pending_tasks) const {
     return settled_at_ceiling_ && live_ == target_ && pending_tasks >= tasks_for_ceiling_;

@@ -10,45 +10,52 @@ std::uint32_t divide_up(std::uint32_t count, std::uint32_t by) { return (count +
 }  // namespace
 
 /// What the executor whose turn it is takes at once.
-Simulation::Batch Simulation::next_batch(StageIndex stage, const Tasks& waiting) const {
+Simulation::Batch Simulation::next_batch(StageIndex stage, const Tasks& waiting) {
   if (waiting.count == 1) return {};
   const StageState& state = stages_[stage];
   const ExecutorIndex where = offers_.front();
   const ExecutorState& executor = executors_[where];
   const Duration warmup = warmup_on(where, stage);
-  const Duration to_fill_slots = cluster_.launch_interval * std::min(present_slots_, state.tasks);
-  // The first tasks will end before the last slots are filled, and spare those the warm-up.
-  if (warmup > Duration::zero() && graph_.durations[waiting.entry] + warmup < to_fill_slots) return {};
-
-  // Spark deals tasks out in turns. Where they share their executor's resources, those of each kind must
-  // spread too, and must end in turns for the next wave to spread.
-  constexpr std::uint32_t turns = 4;
-  const std::uint32_t even_share =
-      shares_on(where, stage) ? std::min(divide_up(graph_.count_of(waiting.entry), present_executors_),
-                                         divide_up(executor.slots, turns))
-                              : divide_up(state.tasks, present_executors_);
-  Batch batch{std::min({waiting.count, executor.free_slots, even_share, state.max_running - state.running})};
+  // Spark deals tasks out in turns, so that every executor has some.
+  std::uint32_t share = state.tasks / present_executors_;
+  if (shares_on(where, stage)) {
+    // Those of each kind must spread too, and must end in turns for the next wave to spread.
+    constexpr std::uint32_t turns = 4;
+    share = std::min({share, divide_up(graph_.count_of(waiting.entry), present_executors_),
+                      divide_up(executor.slots, turns)});
+  }
+  if (warmup > Duration::zero() && cluster_.launch_interval > Duration::zero()) {
+    // Only so many turns come before the first task ends, and spares the rest the warm-up.
+    const auto turns =
+        (graph_.durations[waiting.entry] + warmup) / (cluster_.launch_interval * present_executors_);
+    share = static_cast<std::uint32_t>(std::min<std::int64_t>(share, turns + 1));
+  }
+  Batch batch{
+      std::min({waiting.count, executor.free_slots, std::max(1U, share), state.max_running - state.running})};
   if (state.unlaunched < present_slots_ + batch.width)
     batch.lag = cluster_.launch_interval * (batch.width - 1);
-  if (warmup == Duration::zero()) batch.depth = waves_at_once(stage, waiting);
+  if (warmup == Duration::zero()) batch.depth = waves_at_once(stage, waiting, batch.width);
   return batch;
 }
 
 /// While a group has a task for every slot and nothing else can happen, each slot runs one after another.
-std::uint32_t Simulation::waves_at_once(StageIndex stage, const Tasks& waiting) const {
+std::uint32_t Simulation::waves_at_once(StageIndex stage, const Tasks& waiting, std::uint32_t width) {
+  StageState& state = stages_[stage];
   const std::uint32_t waves = waiting.count / present_slots_;
+  if (waves < 2 && state.in_bulk_until <= now_) return 1;
   const Duration wave = graph_.durations[waiting.entry] + cluster_.slot_delay;
   const bool waits_for_driver = wave <= cluster_.launch_interval * present_slots_;
   // Another stage's end may let one in that goes first.
-  const bool is_alone = running_tasks_ == stages_[stage].running && scheduler_.has_one_pool();
-  if (waves < 3 || waits_for_driver || !is_alone) return 1;
+  const bool is_alone = running_tasks_ == state.running && scheduler_.has_one_pool();
+  if (waits_for_driver || !is_alone || (allocator_ && !allocator_->is_at_ceiling())) return 1;
 
   const ExecutorIndex where = offers_.front();
-  const Time next_change = std::min(
-      {timers_.next_time(), allocator_ ? allocator_->next_time() : never, executors_[where].falls_silent});
-  if (next_change == never) return waves - 1;
-  if (shares_on(where, stage)) return 1;  // There is no telling how long a wave takes.
-  return static_cast<std::uint32_t>(std::clamp<std::int64_t>((next_change - now_) / wave, 1, waves - 1));
+  const Time next_change = std::min(timers_.next_time(), executors_[where].falls_silent);
+  // With sharing there is no telling how long a wave takes, so a slot takes its share of what is left.
+  if (shares_on(where, stage)) return next_change == never && waves > 1 ? waves - 1 : 1;
+  if (state.in_bulk_until <= now_) state.in_bulk_until = std::min(next_change, now_ + wave * waves);
+  return static_cast<std::uint32_t>(std::clamp<std::int64_t>(
+      (std::min(next_change, state.in_bulk_until) - now_) / wave, 1, waiting.count / width));
 }
 
 void Simulation::add_to_timeline(const Running& attempt, AttemptEnd end) {

@@ -51,6 +51,7 @@ void Simulation::leave(ExecutorIndex executor) {
 
 void Simulation::repeat(StageIndex stage, Tasks tasks) {
   stages_[stage].to_repeat.push_back(tasks);
+  stages_[stage].in_bulk_until = {};
   pending_tasks_ += tasks.count;
   scheduler_.add(stage);
 }

@@ -177,6 +177,7 @@ inline void Simulation::launch_tasks() {
     waiting.first += taken.count;
     waiting.count -= taken.count;
     pending_tasks_ -= taken.count;
+    if (waiting.count == 0) state.in_bulk_until = {};
     if (repeats) {
       if (waiting.count == 0) state.to_repeat.pop_back();
     } else {

@@ -45,6 +45,7 @@ class Simulation {
     TaskIndex unfinished = 0;
     std::uint32_t running = 0;
     std::uint32_t max_running = 0;
+    Time in_bulk_until{};  ///< Every slot has tasks of one group to run until then.
     bool has_groups = false;
     bool ended = false;
     bool output_is_read = false;
@@ -107,8 +108,8 @@ class Simulation {
   void close();
   bool has_pending(StageIndex stage) const;
 
-  Batch next_batch(StageIndex stage, const Tasks& waiting) const;
-  std::uint32_t waves_at_once(StageIndex stage, const Tasks& waiting) const;
+  Batch next_batch(StageIndex stage, const Tasks& waiting);
+  std::uint32_t waves_at_once(StageIndex stage, const Tasks& waiting, std::uint32_t width);
   void add_to_timeline(const Running& attempt, AttemptEnd end);
 
   std::optional<Time> draw_loss(ExecutorIndex executor, Time arrives) const;

@@ -71,7 +71,9 @@ JsonValue sweep_json(const Sweep& sweep, const std::string& job_name) {
     if (!position) return JsonValue();
     const Candidate& candidate = sweep.candidates[*position];
     JsonValue json = run_json(candidate.prediction, sweep.deadline);
-    json.set("on_frontier", candidate.on_frontier).set("ruled_out", text_of(candidate.ruled_out));
+    json.set("on_frontier", candidate.on_frontier)
+        .set("ruled_out", text_of(candidate.ruled_out))
+        .set("screened", candidate.screened);
     return json;
   };
   JsonValue candidates = JsonValue::array(), comparisons = JsonValue::array(), trial;

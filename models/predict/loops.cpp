@@ -17,8 +17,9 @@ using namespace workload;
 
 /// A job of fewer steps is quick to simulate whole.
 constexpr std::size_t many_steps = 200;
-/// Executors arrive and warm up in these.
+/// Assumed: executors have arrived and warmed up after so many rounds, and this long.
 constexpr std::size_t first_rounds = 4;
+constexpr double first_seconds = 240;
 /// Rounds of one kind are within this factor in their length, their work and their tasks.
 constexpr double alike = 1.3;
 
@@ -83,7 +84,9 @@ std::vector<Round> rounds_of(const spark::Plan& plan, const sim::Run& run) {
 void weigh_by_kind(std::vector<Round>& rounds) {
   const auto level = [](double amount) { return std::lround(std::log1p(amount) / std::log(alike)); };
   std::map<std::tuple<std::uint64_t, long, long, long>, std::vector<Round*>> kinds;
-  for (std::size_t r = first_rounds; r < rounds.size(); ++r) {
+  double start = 0;
+  for (std::size_t r = 0; r < rounds.size(); start += rounds[r++].seconds) {
+    if (r < first_rounds || start < first_seconds) continue;
     Round& round = rounds[r];
     kinds[{round.shape, level(round.seconds), level(round.task_seconds), level(round.tasks)}].push_back(
         &round);

@@ -114,8 +114,10 @@ Parts packed_parts(const Source& source, const Settings& settings) {
   const ScanSettings& scan = settings.scan;
   const Bytes split = max_split_size(source.total_size(), source.file_count(), settings);
   std::vector<Pieces> pieces = cut(source, split, 1);
-  std::stable_sort(pieces.begin(), pieces.end(),
-                   [](const Pieces& a, const Pieces& b) { return a.length > b.length; });
+  const auto is_longer = [](const Pieces& a, const Pieces& b) { return a.length > b.length; };
+  // Whole splits come first, and only the files' ends need sorting.
+  const auto ends = std::stable_partition(pieces.begin(), pieces.end(), [&](const Pieces& piece) { return source.splittable && piece.length == split.count(); });
+  std::stable_sort(ends, pieces.end(), is_longer);
   Parts parts = pack(pieces, split, scan.open_cost);
   if (!scan.max_partitions || std::ssize(parts) <= *scan.max_partitions) return parts;
   double padded = 0;

@@ -42,8 +42,12 @@ class GraphBuilder {
 
         plan_(plan),
         planner_(workload.sources, scales, entries) {
-    std::size_t stages = 1;
-    for (const Action& action : workload.actions) stages += 3 + action.steps.size();
+    std::size_t stages = 1, tasks = 0;
+    for (const Action& action : workload.actions) {
+      stages += 3 + action.steps.size();
+      for (const Step& step : action.steps) tasks += step.recorded.samples.size();
+    }
+    plan.sizes.reserve(tasks + tasks / 2);
     plan.stages.reserve(stages);
     plan.graph.stages.reserve(stages);
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <utility>
 
@@ -194,9 +195,8 @@ std::string why_nothing(const Sweep& result, const Quest& aim, const HeavyRuns& 
                      aim.at_p90 ? " in nine runs of ten" : "");
 }
 
-/// The recommendation as a Flex run or, if its type has no Flex, the next best that has.
-std::optional<Prediction> flex_offer(const Yardstick& yardstick, Search& search, const Point& recommended,
-                                     Quest aim, bool range) {
+/// The recommendation or, if its type has no Flex, the next best that has.
+const Point* best_for_flex(const Yardstick& yardstick, Search& search, const Point& recommended, Quest aim) {
   const glue::Catalogue& catalogue = yardstick.catalogue();
   aim.slack = 0;
   aim.admits = [&](const Point& point) {
@@ -206,12 +206,14 @@ std::optional<Prediction> flex_offer(const Yardstick& yardstick, Search& search,
            cluster.execution_class == workload::ExecutionClass::standard &&
            cluster.auto_scaling == recommended.prediction->cluster.auto_scaling;
   };
-  const Point* standard = aim.admits(recommended) ? &recommended : search.best(aim);
-  if (!standard) return std::nullopt;
-  Prediction offer = yardstick.simulate(
-      overlay(standard->prediction->config, {.execution_class = workload::ExecutionClass::flex}), range);
-  const bool worth_it =
-      offer.succeeds() && !offer.verdict.near_limit && offer.bill.cost < recommended.prediction->bill.cost;
+  return aim.admits(recommended) ? &recommended : search.best(aim);
+}
+
+std::optional<Prediction> flex_offer(const Yardstick& yardstick, const Config& standard, Usd cost_to_beat,
+                                     bool range) {
+  Prediction offer =
+      yardstick.simulate(overlay(standard, {.execution_class = workload::ExecutionClass::flex}), range);
+  const bool worth_it = offer.succeeds() && !offer.verdict.near_limit && offer.bill.cost < cost_to_beat;
   return worth_it ? std::optional(std::move(offer)) : std::nullopt;
 }
 
@@ -295,8 +297,10 @@ std::size_t survey(Search& search, const Prediction& today, const SweepSpace& sp
   if (options.exhaustive || (!is_open(space) && points.size() <= std::max(simulations, short_list))) {
     search.try_all();
   } else {
-    search.try_grid(/*coarse=*/affordable_ranges == 0);
-    search.fill_frontier(simulations);
+    // What nobody listed and no pick needs is worth less.
+    const std::size_t unasked = simulations / 4;
+    search.try_grid(/*coarse=*/unasked < short_list);
+    search.fill_frontier(unasked);
   }
   if (std::none_of(points.begin(), points.end(),
                    [](const Point& point) { return point.prediction != nullptr; })) {
@@ -355,9 +359,18 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
     pick(search, yardstick, aim, admits_today(space, yardstick), picks);
     if (aim.at_p90) picks.near_miss = near_miss(search, aim, picks.recommended);
   }
-  if (picks.recommended) result.flex = flex_offer(yardstick, search, *picks.recommended, aim, options.ranges);
-  find_ends(search, result.today, options.ranges, picks);
-  if (options.ranges) draw_useful_ranges(search, picks, affordable_ranges);
+  std::vector<std::function<void()>> side_by_side = {[&] {
+    find_ends(search, result.today, options.ranges, picks);
+    if (options.ranges) draw_useful_ranges(search, picks, affordable_ranges);
+  }};
+  if (const Point* standard =
+          picks.recommended ? best_for_flex(yardstick, search, *picks.recommended, aim) : nullptr) {
+    side_by_side.emplace_back(
+        [&, config = standard->prediction->config, cost = picks.recommended->prediction->bill.cost] {
+          result.flex = flex_offer(yardstick, config, cost, options.ranges);
+        });
+  }
+  for_each_index(side_by_side.size(), [&](std::size_t part) { side_by_side[part](); });
   if (picks.keeps_today) {
     result.saving.emplace();
   } else if (const Point* pick = picks.recommended; pick && result.today.succeeds()) {

@@ -40,6 +40,11 @@ class Example {
     cluster.failures.losses_until = 100s;
   }
 
+  void form_groups() {
+    for (std::size_t entry = 0; entry < graph.durations.size(); ++entry)
+      graph.counts.push_back(one_in(6) ? 1 + below(60) : 1);
+  }
+
   TaskGraph graph;
   Cluster cluster;
 
@@ -79,7 +84,10 @@ void for_all_runs(bool with_losses, Check check) {
     SCOPED_TRACE(seed);
     Example example(seed);
     if (with_losses || seed % 2 == 1) example.lose_executors();
-    check(example, traced(example.graph, example.cluster, seed));
+    if (seed % 7 == 0) example.form_groups();
+    const sim::Run run = traced(example.graph, example.cluster, seed);
+    example.graph = ungrouped(example.graph);
+    check(example, run);
   }
 }
 

@@ -127,16 +127,27 @@ void Search::try_all() {
 
 void Search::try_grid(bool coarse) {
   may_skip_ranges_ = true;
-  std::vector<Point*> grid;
+  std::vector<Point*> landmarks, grid;
+  int previous = 0;
   for (Point& point : points_) {
     const Series& series = series_[point.series];
-    const bool is_telling = point.workers == today_.cluster.workers ||
-                            std::count(series.telling.begin(), series.telling.end(), point.workers) > 0;
-    if (point.workers == series.workers.front() || point.workers == series.workers.back() || is_telling ||
-        point.workers >= (coarse ? 4 * grid.back()->workers : next_on_grid(grid.back()->workers))) {
+    if (point.workers == series.workers.front() || point.workers == series.workers.back() ||
+        point.workers == today_.cluster.workers ||
+        std::count(series.telling.begin(), series.telling.end(), point.workers) > 0) {
+      landmarks.push_back(&point);
+    } else if (point.workers >= (coarse ? 4 * previous : next_on_grid(previous))) {
       grid.push_back(&point);
+    } else {
+      continue;
     }
+    previous = point.workers;
   }
+  simulate(landmarks, false);
+  // More workers only ever help with the disk, so where the most run out of it, all do.
+  std::vector<bool> hopeless(series_.size());
+  for (const Point* point : landmarks)
+    hopeless[point->series] = point->prediction && point->prediction->verdict.outcome == Outcome::out_of_disk;
+  std::erase_if(grid, [&](const Point* point) { return hopeless[point->series]; });
   simulate(grid, false);
 }
 
