@@ -1,4 +1,4 @@
-"""Times a sweep of every type and 2 to 299 workers beside Spark's replay of the same log.
+"""Times a default sweep, and one of every type and 2 to 299 workers, beside Spark's replay of the log.
 
 It needs pyspark. Spark reads the log unpacked, and the start of its JVM is left out.
 """
@@ -17,14 +17,16 @@ def main() -> None:
     parser.add_argument("log", type=Path, help="an event log, compressed with zstd")
     arguments = parser.parse_args()
     space = ["--worker-type", "all", "--workers", "2..299", "--format", "json"]
-    sweep = process([arguments.gluesim.resolve(), "sweep", arguments.log, *space])
+    command = [arguments.gluesim.resolve(), "sweep", arguments.log]
+    sweep, wide_sweep = process(command), process([*command, *space])
 
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, "plain")
         plain.write_bytes(unpack(arguments.log))
         replay = spark_replay(plain)
         compare("sweep / Spark's first replay", sweep, replay, 1, 1)
-        compare("sweep / replay in a warm JVM", sweep, replay, 3, 1)
+        compare("sweep / replay in a warm JVM", sweep, replay, 5, 1)
+        compare("wide sweep / the same", wide_sweep, replay, 5, 1)
 
 
 if __name__ == "__main__":

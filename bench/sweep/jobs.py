@@ -16,17 +16,16 @@ def between(draw: random.Random, least: float, most: float) -> float:
 
 
 def source(draw: random.Random, gigabytes: float) -> Json:
-    kind = draw.choice(
-        [
-            {"format": "parquet"},
-            {"format": "parquet", "row_group_size": "96 MiB"},
-            {"format": "iceberg"},
-            {"format": "delta"},
-            {"format": "csv"},
-            {"format": "json", "codec": "gzip"},
-            {"format": "json", "dynamic_frame": True},
-        ]
-    )
+    kinds: list[Json] = [
+        {"format": "parquet"},
+        {"format": "parquet", "row_group_size": "96 MiB"},
+        {"format": "iceberg"},
+        {"format": "delta"},
+        {"format": "csv"},
+        {"format": "json", "codec": "gzip"},
+        {"format": "json", "dynamic_frame": True},
+    ]
+    kind = draw.choice(kinds)
     files = max(1, round(gigabytes * 1000 / between(draw, 20, 1000)))
     return {**kind, "size": f"{gigabytes:.3f} GB", "files": files}
 

@@ -56,7 +56,7 @@ TEST(Groups, TheTimelineHasEveryTaskAndChangesNothing) {
   EXPECT_EQ(run.end, simulate(graph, cluster).end);
 }
 
-TEST(Groups, StayWithinTwoPercentOfTheirTasksOneByOne) {
+TEST(Groups, StayCloseToTheirTasksOneByOne) {
   for (std::uint32_t seed = 0; seed < 60; ++seed) {
     std::mt19937 random(seed);
     const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
@@ -69,16 +69,18 @@ TEST(Groups, StayWithinTwoPercentOfTheirTasksOneByOne) {
       Stage& stage = add_groups(graph, {group(), group(), group()},
                                 index < 2 ? std::vector<StageIndex>() : std::vector{index - 1, index - 2});
       stage.warmup = 1s;
-      if (below(4) == 0) stage.demands = {{0, {5, 10, 15}}};
+      if (seed % 2 == 0 && below(2) == 0) stage.demands = {{0, {5, 10, 15}}};
     }
     Cluster cluster = cluster_of(executors, slots);
     for (Executor& executor : cluster.executors) executor.arrives = 1ms * below(12'000);
     cluster.slot_delay = 280ms;
     cluster.launch_interval = 1ms;
     if (seed % 3 == 0) cluster.allocation = {.max_executors = 2 * executors, .arrival_delay = 30s};
+    // Where an executor's resource is full, it matters which of them gets the last wave.
+    const double tolerance = seed % 2 == 0 ? 0.04 : 0.001;
     EXPECT_NEAR(
         to_seconds(simulate(graph, cluster).end) / to_seconds(simulate(ungrouped(graph), cluster).end), 1,
-        0.02)
+        tolerance)
         << seed;
   }
 }
