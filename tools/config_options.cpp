@@ -180,6 +180,12 @@ whatif::SweepSpace read_sweep_space(const Arguments& arguments) {
   return space;
 }
 
+int parse_threads(std::string_view text) {
+  const std::int64_t threads = parse_count(text);
+  if (threads < 1 || threads > 256) throw InputError("use 1 to 256");
+  return static_cast<int>(threads);
+}
+
 }  // namespace
 
 Option catalogue_option() {
@@ -307,7 +313,9 @@ std::vector<Option> sweep_options() {
           {"deadline", "DURATION", "Recommend the cheapest that ends within this in nine runs of ten."},
           {"budget", "USD", "The most that a run may cost. Alone, it recommends the fastest within it."},
           max_slowdown_option(),
-          {"candidates", "LIST", "Compare just these, as in G.1Xx20,G.2Xx10."}} +
+          {"candidates", "LIST", "Compare just these, as in G.1Xx20,G.2Xx10."},
+          {"exhaustive", "", "Simulate every configuration, and draw every range."},
+          {"threads", "N", "The default is one for each core. The answer is the same."}} +
       config_options();
   std::vector<std::string> listed = {"candidates", "worker-type", "workers", "conf"};
   listed.insert(listed.end(), varied_options.begin(), varied_options.end());
@@ -317,7 +325,10 @@ std::vector<Option> sweep_options() {
 }
 
 answers::SweepRequest read_sweep_request(const Arguments& arguments) {
-  return {read_sweep_space(arguments), read_goal(arguments)};
+  return {read_sweep_space(arguments),
+          read_goal(arguments),
+          {.exhaustive = arguments.has("exhaustive"),
+           .threads = arguments.parsed("threads", parse_threads).value_or(0)}};
 }
 
 }  // namespace gluesim::cli

@@ -65,12 +65,81 @@ std::size_t height_of(const Document& page) {
 }
 
 void append(Document& page, const Document& part) {
-  page.blocks.insert(page.blocks.end(), part.blocks.begin(), part.blocks.end());
+  for (const Block& block : part.blocks) {
+    page.blocks.push_back(block);
+    if (block.topic == Topic::decision) page.blocks.back().topic = page.topic;
+  }
 }
 
 std::string size_of(Usd amount) { return format_usd({std::abs(amount.dollars)}); }
 
+Usd monthly(const whatif::Savings& saving, std::optional<double> runs_per_month) {
+  return saving.per_mean_run * runs_per_month.value_or(days_per_month);
+}
+
+std::string how_often(std::optional<double> runs_per_month) {
+  if (!runs_per_month) return "if it runs daily";
+  return *runs_per_month < 2 ? fmt::format("at {:.2g} runs", *runs_per_month)
+                             : "at " + count_of(std::llround(*runs_per_month), "run");
+}
+
+std::string minutes_of(Duration timeout) { return count_of(timeout / std::chrono::minutes(1), "minute"); }
+
+/// " on 10 times the data". Empty for the data as it is.
+std::string on_data(const workload::Config& question) {
+  if (!question.changes_data()) return "";
+  return question.source_sizes.empty()
+             ? fmt::format(" on {:g} times the data", question.data_scale.value_or(1))
+             : " on data of the sizes given";
+}
+
+std::vector<KeyFigure> key_figures(const Decision& decision) {
+  const std::optional<Decision::Run>&today = decision.today, &pick = decision.pick;
+  const std::string before = today_name(decision.question);
+  std::vector<KeyFigure> figures;
+  if (pick && decision.saving && whatif::microdollars(decision.saving->per_run) != 0) {
+    const Usd month = monthly(*decision.saving, decision.runs_per_month);
+    figures.push_back({month > Usd() ? "Saves a month" : "Adds a month", size_of(month),
+                       how_often(decision.runs_per_month), month > Usd()});
+  }
+  if (const std::optional<Decision::Run>& run = pick ? pick : today) {
+    const auto add = [&](const char* label, const Cell& figure, const Cell& todays) {
+      figures.push_back(
+          {label, figure.shown, !pick ? before : before + ": " + (today ? todays.shown : "it fails")});
+    };
+    add("Cost of a run", run->cost, today.value_or(*run).cost);
+    add("Time", run->time, today.value_or(*run).time);
+  }
+  if (!decision.chance.empty()) figures.push_back({"Chance", decision.chance, "of meeting the deadline"});
+  if (decision.nearest) figures.push_back(*decision.nearest);
+  if (decision.timeout)
+    figures.push_back({"Timeout", minutes_of(*decision.timeout), "to stop a run that hangs"});
+  return figures;
+}
+
 }  // namespace
+
+std::string today_name(const workload::Config& question) {
+  return question.changes_data() ? "Today's cluster" + on_data(question) : "Today";
+}
+
+Screen& Screen::head(const Decision& decision) {
+  page_.title = decision.name;
+  page_.headline =
+      (decision.action.empty() ? "Nothing is recommended" : decision.action) + on_data(decision.question);
+  page_.key_figures = key_figures(decision);
+  return *this;
+}
+
+Screen& Screen::turn_to(Topic topic) {
+  page_ << topic;
+  return *this;
+}
+
+Screen& Screen::say_today(const workload::Config& question, bool stays, const std::string& summary) {
+  if (!stays) return say(today_name(question) + ": " + summary);
+  return question.changes_data() ? say("That is" + on_data(question)) : *this;
+}
 
 Screen& Screen::say(const std::string& text) {
   page_ << (text.ends_with('.') ? text : text + '.') << paragraph_break;
@@ -98,7 +167,7 @@ void Screen::offer_items(List list) {
 
 Document Screen::finish(const Document& rest, const std::string& about) && {
   if (details_) {
-    append(page_, rest);
+    append(page_ << Topic::detail, rest);
   } else {
     page_ << Gap{} << fmt::format("‹details› adds {}.", about);
   }
@@ -108,14 +177,12 @@ Document Screen::finish(const Document& rest, const std::string& about) && {
 std::string saving_text(const whatif::Savings& saving, Usd today, std::optional<double> runs_per_month) {
   if (whatif::microdollars(saving.per_run) == 0) return "That costs the same as today";
   const auto verb = [](Usd amount) { return amount > Usd() ? "saves " : "adds "; };
-  const Usd month = saving.per_mean_run * runs_per_month.value_or(days_per_month);
+  const Usd month = monthly(saving, runs_per_month);
   return fmt::format(
       "That {}{} a run{}, and {}{} a month {}", verb(saving.per_run), size_of(saving.per_run),
       today > Usd() ? " (" + format_percent(std::abs(saving.per_run.dollars) / today.dollars) + ')' : "",
       (month > Usd()) == (saving.per_run > Usd()) ? "" : verb(month), size_of(month),
-      !runs_per_month       ? "if it runs daily"
-      : *runs_per_month < 2 ? fmt::format("at {:.2g} runs", *runs_per_month)
-                            : "at " + count_of(std::llround(*runs_per_month), "run"));
+      how_often(runs_per_month));
 }
 
 JsonValue& set_saving(JsonValue& json, bool keeps_today, const std::optional<whatif::Savings>& saving,
@@ -129,7 +196,7 @@ JsonValue& set_saving(JsonValue& json, bool keeps_today, const std::optional<wha
 
 std::string timeout_text(Duration timeout) {
   return fmt::format("Suggested Timeout: {}, twice a slow run and above any that succeeded",
-                     count_of(timeout / std::chrono::minutes(1), "minute"));
+                     minutes_of(timeout));
 }
 
 void state_notes_on_runs(Answer& answer) {
@@ -148,7 +215,8 @@ void say_notes_on_runs(const Answer& answer, Screen& screen) {
 Document change_to_make(const whatif::Prediction& pick, const whatif::Prediction& today) {
   Document part;
   if (!change_between(today, pick)) return part;
-  return part << Gap{} << Line{"The change to make, in Terraform (‹format=json› has it for other tools):"}
+  return part << Topic::snippet << Gap{}
+              << Line{"The change to make, in Terraform (‹format=json› has it for other tools):"}
               << Listing{terraform_snippet(pick, today), 2};
 }
 

@@ -10,11 +10,46 @@
 /// What the answers of `sweep` share, for a log, for records and for a pipeline.
 namespace gluesim::answers {
 
+/// An answer, with the value that it words.
+template <class Result>
+class AnswerOf : public Answer {
+ public:
+  virtual const Result& result() const = 0;
+};
+
+/// What the head of a page says of a sweep.
+struct Decision {
+  struct Run {
+    Duration time{};
+    Usd cost;
+  };
+
+  std::string name;           ///< Of the job or the pipeline.
+  std::string action;         ///< "Change to 7 x G.1X". With no pick it is empty, or says that today's fails.
+  workload::Config question;  ///< Its data counts.
+  std::optional<Run> today;   ///< Nothing where it fails, or only a part of it is known.
+  std::optional<Run> pick;    ///< Nothing where today's stays.
+  std::optional<whatif::Savings> saving;
+  std::optional<double> runs_per_month;
+  std::string chance;  ///< Of meeting the deadline.
+  std::optional<Duration> timeout;
+  std::optional<KeyFigure> nearest;  ///< Where nothing meets the deadline.
+};
+
+/// "Today", or "Today's cluster on 10 times the data".
+std::string today_name(const workload::Config& question);
+
 /// A document that stays within a terminal's screen, unless the details were asked for.
 class Screen {
  public:
   explicit Screen(bool details) : details_(details) {}
 
+  /// Gives the page its headline and its key figures.
+  Screen& head(const Decision& decision);
+  /// What the parts that follow are about, unless they say so themselves.
+  Screen& turn_to(Topic topic);
+  /// Says how today's cluster does or, where it stays and has been described, only on what data.
+  Screen& say_today(const workload::Config& question, bool stays, const std::string& summary);
   /// A sentence that is always shown.
   Screen& say(const std::string& text);
   bool has_room(const Document& part) const;

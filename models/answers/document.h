@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -36,6 +38,7 @@ struct Table {
   std::vector<std::vector<Cell>> rows;
   std::string folded_as;  ///< Markdown hides it behind these words.
   std::string why_empty;  ///< For CSV, which has no sentences around it.
+  std::string title;      ///< For a page, where it starts a section.
 };
 
 struct Paragraph {
@@ -63,6 +66,7 @@ struct List {
   std::string title;
   std::vector<std::string> items;
   std::size_t most_shown = 0;  ///< In text and Markdown. Zero for all.
+  bool is_keyed = false;       ///< Each item opens with a name and a colon, which a page sets in bold.
 };
 
 struct Gap {};
@@ -79,25 +83,42 @@ struct Chart {
   std::string legend;
 };
 
+/// What a block is about, by which a report lays it out.
+enum class Topic : std::uint8_t { decision, snippet, comparison, detail, assumptions };
+
 struct Block {
   std::variant<Paragraph, Line, Heading, Listing, List, Gap, Table, Chart> content;
   bool markdown_only = false;
+  Topic topic = Topic::decision;
 };
 
 /// Markdown joins two paragraphs that have nothing between them.
 inline const Block paragraph_break{Gap{}, true};
 
+/// A figure that a page shows large. The sentences have it too, so other formats leave it out.
+struct KeyFigure {
+  std::string label, value, remark;
+  bool is_gain = false;
+};
+
 struct Document {
   std::string title;  ///< Of a page in a browser.
   std::vector<Block> blocks;
+  std::string headline;  ///< What to do, in a few words. A page without one opens with its first paragraph.
+  std::vector<KeyFigure> key_figures;
+  Topic topic = Topic::decision;  ///< Of the blocks that are added next.
 
   template <class Part>
   Document& operator<<(Part part) {
-    if constexpr (std::is_convertible_v<Part, std::string>) {
+    if constexpr (std::is_same_v<Part, Topic>) {
+      topic = part;
+      return *this;
+    } else if constexpr (std::is_convertible_v<Part, std::string>) {
       blocks.push_back({Paragraph{std::move(part)}});
     } else {
       blocks.push_back({std::move(part)});
     }
+    blocks.back().topic = topic;
     return *this;
   }
 };

@@ -10,7 +10,9 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/whatif/load.h"
+#include "models/whatif/pipeline/slack.h"
 #include "models/whatif/pipeline/sweep.h"
+#include "models/whatif/sweep/space.h"
 
 namespace gluesim::answers {
 namespace {
@@ -62,13 +64,16 @@ JsonValue run_json(const Pipeline& pipeline, const PipelineRun& run) {
   const auto figure = [&](const JsonValue& value) { return run.failure ? JsonValue() : value; };
   JsonValue jobs = JsonValue::array();
   std::string outcome = run.failure ? "cannot_start" : "succeeds";
-  for (const JobRun& job : run.jobs) {
+  const std::vector<Duration> slack = whatif::slack_of(pipeline, run);
+  for (std::size_t i = 0; i < run.jobs.size(); ++i) {
+    const JobRun& job = run.jobs[i];
     const whatif::Outcome own = job.prediction.verdict.outcome;
     if (outcome == "cannot_start" && own != whatif::Outcome::succeeds) outcome = outcome_name(own);
     jobs.push(JsonValue::object({{"name", job.name},
                                  {"start_seconds", figure(job.start)},
                                  {"end_seconds", figure(job.end)},
                                  {"queued_seconds", figure(job.queued)},
+                                 {"slack_seconds", figure(slack[i])},
                                  {"prediction", to_json(job.prediction)}}));
   }
   JsonValue range;
@@ -128,13 +133,8 @@ Document& add_details(const Pipeline& pipeline, const PipelineRun& run, const Pi
                       Document& page) {
   page << Gap{} << jobs_table(run, today);
   if (run.partial) page << Gap{} << "Partial run: " + *run.partial;
-  if (!run.failure) {
-    page << Gap{}
-         << fmt::format("Critical path: {}. At most {:g} DPU at once{}.",
-                        join(critical_names(run), ", then "), run.peak_dpu,
-                        pipeline.dpu_quota ? fmt::format(", of a quota of {:g}", *pipeline.dpu_quota) : "");
-  }
-  return page << List{"Assumptions", all_notes(run).assumptions()};
+  if (!run.failure) page << Gap{} << critical_path_text(pipeline, run);
+  return page << Topic::assumptions << List{"Assumptions", all_notes(run).assumptions()};
 }
 
 std::optional<bool> meets_deadline(const Pipeline& pipeline, const PipelineRun& run) {
@@ -168,17 +168,38 @@ struct RunAnswer : Answer {
   }
 };
 
-struct ChoiceAnswer : Answer {
+struct ChoiceAnswer : AnswerOf<whatif::PipelineSweep> {
   const Pipeline& pipeline;
   whatif::PipelineSweep swept;
   const std::optional<PipelineRun>& best = swept.recommended;
+  workload::Config question;
   bool details;
 
-  ChoiceAnswer(const Pipeline& jobs, whatif::PipelineSweep result, bool with_details)
-      : pipeline(jobs), swept(std::move(result)), details(with_details) {
+  ChoiceAnswer(const Pipeline& jobs, whatif::PipelineSweep choice, const SweepRequest& request)
+      : pipeline(jobs),
+        swept(std::move(choice)),
+        question(whatif::todays_config(request.space)),
+        details(request.details) {
     notes = all_notes(best ? *best : swept.today).add(swept.notes);
     state_notes_on_runs(*this);
     met = best.has_value();
+  }
+
+  const whatif::PipelineSweep& result() const override { return swept; }
+
+  Decision decision(std::size_t changed) const {
+    Decision head{.name = pipeline.name,
+                  .question = question,
+                  .saving = swept.saving,
+                  .runs_per_month = pipeline.runs_per_month};
+    if (!swept.today.failure && !swept.today.partial) head.today = {swept.today.wall_time, swept.today.cost};
+    if (swept.today.failure) head.action = "The pipeline fails";
+    if (best) head.action = "Keep every job's cluster";
+    if (best && changed > 0) {
+      head.action = fmt::format("Change {} of {}", changed, count_of(std::ssize(best->jobs), "job"));
+      head.pick = {best->wall_time, best->cost};
+    }
+    return head;
   }
 
   std::vector<std::string> changes() const {
@@ -210,8 +231,10 @@ struct ChoiceAnswer : Answer {
 
   Document document() const override {
     Screen screen(details);
-    screen.say(swept.reason + (best ? ": " + run_summary(pipeline, *best) : ""));
-    if (!swept.keeps_today) screen.say("Today: " + run_summary(pipeline, swept.today));
+    const std::vector<std::string> changed = changes();
+    screen.head(decision(changed.size()))
+        .say(swept.reason + (best ? ": " + run_summary(pipeline, *best) : ""));
+    screen.say_today(question, swept.keeps_today, run_summary(pipeline, swept.today));
     if (swept.saving && !swept.keeps_today)
       screen.say(saving_text(*swept.saving, swept.today.cost, pipeline.runs_per_month));
     if (best) screen.say("How sure: the time in brackets has every job at its own 10th and 90th percentile");
@@ -221,10 +244,10 @@ struct ChoiceAnswer : Answer {
                       format_usd(*swept.least_possible)));
     }
     say_notes_on_runs(*this, screen);
-    const std::vector<std::string> changed = changes();
+
     screen.offer_items(
         {fmt::format("The change to make, in {}", count_of(std::ssize(changed), "job")), changed});
-    screen.offer_items({"Skipped", swept.skipped});
+    screen.turn_to(Topic::comparison).offer_items({"Skipped", swept.skipped});
     Document rest;
     return std::move(screen).finish(
         add_details(pipeline, best ? *best : swept.today, best ? &swept.today : nullptr, rest),
@@ -234,16 +257,23 @@ struct ChoiceAnswer : Answer {
 
 }  // namespace
 
+std::string critical_path_text(const Pipeline& pipeline, const PipelineRun& run) {
+  return fmt::format("Critical path: {}. At most {:g} DPU at once{}.", join(critical_names(run), ", then "),
+                     run.peak_dpu,
+                     pipeline.dpu_quota ? fmt::format(", of a quota of {:g}", *pipeline.dpu_quota) : "");
+}
+
 AnyAnswer predict_jobs(const Pipeline& pipeline, const workload::Config& config,
                        const glue::Catalogue& catalogue) {
   return std::make_unique<RunAnswer>(pipeline, whatif::predict_pipeline(pipeline, config, {}, catalogue));
 }
 
-AnyAnswer sweep_jobs(const Pipeline& pipeline, const SweepRequest& request,
-                     const glue::Catalogue& catalogue) {
+std::unique_ptr<const AnswerOf<whatif::PipelineSweep>> sweep_jobs(const Pipeline& pipeline,
+                                                                  const SweepRequest& request,
+                                                                  const glue::Catalogue& catalogue) {
   return std::make_unique<ChoiceAnswer>(
       pipeline, whatif::sweep_pipeline(pipeline, request.space, request.goal, request.options, catalogue),
-      request.details);
+      request);
 }
 
 }  // namespace gluesim::answers

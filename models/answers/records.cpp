@@ -210,11 +210,13 @@ struct HistoryAnswer : Answer {
   }
 };
 
-struct AdviceAnswer : Answer {
+struct AdviceAnswer : AnswerOf<Advice> {
   Advice advice;
   JsonValue json;
 
   explicit AdviceAnswer(Advice given) : advice(std::move(given)) { notes = advice.notes; }
+
+  const Advice& result() const override { return advice; }
 
   JsonValue figures() const override {
     return JsonValue(json)
@@ -240,13 +242,10 @@ struct EstimateAnswer : AdviceAnswer {
   }
 };
 
-whatif::Prediction as_prediction(const Estimate& estimate) {
-  return {.config = estimate.cluster.asked, .cluster = estimate.cluster};
-}
-
 struct SizeAnswer : AdviceAnswer {
   using AdviceAnswer::AdviceAnswer;
 
+  std::string name;
   bool details = false;
 
   /// The pick, unless it is to change nothing.
@@ -257,7 +256,15 @@ struct SizeAnswer : AdviceAnswer {
   Document document() const override {
     Screen screen(details);
     const Estimate* const pick = advice.keeps_today ? &advice.today : change();
-    screen.say(pick != nullptr ? advice.reason + ": " + summary(*pick) : advice.reason);
+    Decision head{.name = name,
+                  .today = {{advice.today.bill.wall_time, advice.today.bill.cost}},
+                  .saving = advice.saving,
+                  .runs_per_month = advice.runs_per_month,
+                  .timeout = advice.suggested_timeout};
+    if (pick != nullptr)
+      head.action = (advice.keeps_today ? "Keep " : "Change to ") + glue::describe(pick->cluster);
+    if (pick != nullptr && !advice.keeps_today) head.pick = {pick->bill.wall_time, pick->bill.cost};
+    screen.head(head).say(pick != nullptr ? advice.reason + ": " + summary(*pick) : advice.reason);
     if (!advice.keeps_today) screen.say("Today: " + summary(advice.today));
     if (change() != nullptr && advice.saving) {
       screen.say(saving_text(*advice.saving, advice.today.bill.cost, advice.runs_per_month));
@@ -275,12 +282,19 @@ struct SizeAnswer : AdviceAnswer {
     screen.offer_items({"Not answered", advice.skipped});
     Document rest;
     if (!advice.candidates.empty()) rest << Gap{} << estimate_table(advice, false);
-    return std::move(screen).finish(rest << List{"Assumptions", notes.assumptions()},
+    return std::move(screen).finish(rest << Topic::assumptions << List{"Assumptions", notes.assumptions()},
                                     "every size and the assumptions");
   }
 };
 
 }  // namespace
+
+whatif::Prediction as_prediction(const Estimate& estimate) {
+  return {.config = estimate.cluster.asked,
+          .cluster = estimate.cluster,
+          .bill = estimate.bill,
+          .range = whatif::Range{.wall_time = estimate.wall_time, .cost = estimate.cost}};
+}
 
 AnyAnswer inspect_records(const Subject& subject, const glue::Catalogue& catalogue) {
   auto answer = std::make_unique<HistoryAnswer>();
@@ -300,10 +314,11 @@ AnyAnswer predict_records(const Subject& subject, const workload::Config& config
   return answer;
 }
 
-AnyAnswer sweep_records(const Subject& subject, const SweepRequest& request,
-                        const glue::Catalogue& catalogue) {
+std::unique_ptr<const AnswerOf<Advice>> sweep_records(const Subject& subject, const SweepRequest& request,
+                                                      const glue::Catalogue& catalogue) {
   const JobHistory history = one_history(subject, catalogue);
   auto answer = std::make_unique<SizeAnswer>(whatif::advise(history, request.space, request.goal, catalogue));
+  answer->name = history.name;
   answer->details = request.details;
   state_notes_on_runs(*answer);
   const Advice& advice = answer->advice;

@@ -19,9 +19,6 @@ using whatif::Candidate;
 using whatif::Prediction;
 using whatif::Sweep;
 
-constexpr const char* trial_warning =
-    "A trial writes its output and moves job bookmarks, so point it at a scratch location and pause them.";
-
 JsonValue run_json(const Prediction& run, std::optional<Duration> deadline) {
   JsonValue json = to_json(run);
   if (deadline) {
@@ -130,7 +127,7 @@ std::string_view basis_of(workload::Evidence evidence) {
   return "from default rates and no run";
 }
 
-class SweepAnswer : public Answer {
+class SweepAnswer : public AnswerOf<Sweep> {
  public:
   SweepAnswer(Sweep sweep, const workload::Workload& job, const SweepRequest& request)
       : sweep_(std::move(sweep)), job_(job), details_(request.details) {
@@ -143,6 +140,7 @@ class SweepAnswer : public Answer {
           (is_free && sweep_.is_judged && sweep_.today.succeeds() && !sweep_.frontier.empty());
   }
 
+  const Sweep& result() const override { return sweep_; }
   JsonValue figures() const override { return sweep_json(sweep_, job_.name); }
   Table table() const override { return candidates_table(sweep_); }
 
@@ -151,20 +149,22 @@ class SweepAnswer : public Answer {
     decide(screen);
     if (const Prediction* changed = change()) screen.offer(change_to_make(*changed, sweep_.today));
     screen.offer_items({"Not picked, for its risk", alternatives()});
+    screen.turn_to(Topic::comparison);
     // A short list is the user's own, and its figures are what was asked for.
     const bool has_table = tables_.shows_all() && screen.offer(tables_.frontier());
     screen.offer_items({"Skipped, since Glue refuses them", sweep_.skipped});
     screen.offer_items({"Compared in pairs", tables_.comparisons()});
     if (sweep_.trial) {
-      screen.offer(
-          Document() << Gap{}
-                     << fmt::format("One trial run would settle it: {}. {} Give gluesim its log too. {}",
-                                    tables_.name(sweep_.trial->candidate), sweep_.trial->reason,
-                                    trial_warning));
+      screen.turn_to(Topic::decision)
+          .offer(
+              Document() << Gap{}
+                         << fmt::format("One trial run would settle it: {}. {} Give gluesim its log too. {}",
+                                        tables_.name(sweep_.trial->candidate), sweep_.trial->reason,
+                                        trial_warning));
     }
-    screen.offer_items({"Other choices", other_choices()});
+    screen.turn_to(Topic::comparison).offer_items({"Other choices", other_lines()});
     Document rest = has_table ? Document() : tables_.frontier();
-    rest << tables_.chart() << List{"Ruled out", tables_.ruled_out()}
+    rest << tables_.chart() << List{"Ruled out", tables_.ruled_out()} << Topic::assumptions
          << List{"Assumptions", notes.assumptions()};
     return std::move(screen).finish(
         rest, fmt::format("the frontier, every other choice, what was {}ruled out, and the assumptions",
@@ -201,19 +201,33 @@ class SweepAnswer : public Answer {
     return fmt::format("How sure, {}: {}", basis_of(job_.evidence), join(parts, "; "));
   }
 
+  Decision decision(const Prediction* pick) const {
+    const Prediction& today = sweep_.today;
+    Decision head{.name = job_.name,
+                  .question = today.config,
+                  .saving = sweep_.saving,
+                  .runs_per_month = sweep_.runs_per_month,
+                  .chance = tables_.chance(pick ? *pick : today),
+                  .timeout = sweep_.suggested_timeout};
+    if (!today.succeeds()) head.action = "Today's cluster fails";
+    if (pick) head.action = (change() ? "Change to " : "Keep ") + label(*pick, today);
+    if (today.succeeds() && !today.partial) head.today = {today.bill.wall_time, today.bill.cost};
+    if (pick && change()) head.pick = {pick->bill.wall_time, pick->bill.cost};
+    if (!pick && !head.today) head.chance.clear();
+    if (!pick && sweep_.deadline && sweep_.is_judged && sweep_.fastest) {
+      const glue::Bill& bill = run(*sweep_.fastest).bill;
+      head.nearest = {"Fastest choice", format_duration(bill.wall_time),
+                      fmt::format("{}, {} a run", tables_.name(*sweep_.fastest), format_usd(bill.cost))};
+    }
+    return head;
+  }
+
   void decide(Screen& screen) const {
     const Prediction& today = sweep_.today;
     const Prediction* const pick = sweep_.keeps_today ? &today : change();
-    screen.say(pick ? sweep_.reason + ": " + described(*pick) : sweep_.reason);
+    screen.head(decision(pick)).say(pick ? sweep_.reason + ": " + described(*pick) : sweep_.reason);
     if (job_.notes.has(Code::script_changed)) screen.say("All of this is with the sample's changed script");
-    const std::optional<double>& scale = today.config.data_scale;
-    if (sweep_.keeps_today) {
-      if (scale) screen.say(fmt::format("That is on {:g} times the data", *scale));
-    } else {
-      screen.say(fmt::format("Today{}: {}",
-                             scale ? fmt::format("'s cluster on {:g} times the data", *scale) : "",
-                             summary(today) + trouble(today.verdict)));
-    }
+    screen.say_today(today.config, sweep_.keeps_today, summary(today) + trouble(today.verdict));
     if (change() && sweep_.saving)
       screen.say(saving_text(*sweep_.saving, today.bill.cost, sweep_.runs_per_month));
     if (pick) screen.say(how_sure(*pick));
@@ -228,31 +242,15 @@ class SweepAnswer : public Answer {
     return lines;
   }
 
-  std::vector<std::string> other_choices() const {
+  std::vector<std::string> other_lines() const {
     std::vector<std::string> choices;
-    std::vector<std::optional<std::size_t>> named = {std::nullopt, sweep_.recommended};
-    for (const whatif::Alternative& alternative : sweep_.alternatives)
-      named.emplace_back(alternative.candidate);
-    const auto add = [&](const char* title, std::optional<std::size_t> candidate) {
-      if (!candidate || std::count(named.begin(), named.end(), candidate) > 0) return;
-      named.push_back(candidate);
-      if (tables_.name(*candidate) == label(sweep_.today, sweep_.today)) return;
-      const std::optional<Note>& against = sweep_.candidates[*candidate].ruled_out;
+    for (const auto& [title, choice, against] : other_choices(sweep_)) {
+      const std::string chance = sweep_.flex && choice == &*sweep_.flex ? tables_.chance(*choice) : "";
       choices.push_back(
-          fmt::format("{}: {}.{}", title, described(run(*candidate)), against ? ' ' + against->text() : ""));
-    };
-    if (!sweep_.is_judged) return choices;
-    add("Changing only the worker count", sweep_.same_type);
-    add("Nearly as fast, for less", sweep_.nearly_as_fast);
-    if (const std::optional<Prediction>& flex = sweep_.flex) {
-      const std::string chance = tables_.chance(*flex);
-      choices.push_back(
-          fmt::format("If it can wait to start, and lose a worker: {}.{}", described(*flex),
+          fmt::format("{}: {}.{}{}", title, described(*choice), against ? ' ' + against->text() : "",
                       chance.empty() ? "" : " Its chance of meeting the deadline is " + chance + '.'));
     }
-    add("Cheapest", sweep_.cheapest);
-    add("Fastest", sweep_.fastest);
-    if (sweep_.plateau) {
+    if (sweep_.is_judged && sweep_.plateau) {
       choices.push_back(fmt::format("More workers buy nothing once there are {}, at {}.",
                                     tables_.name(*sweep_.plateau),
                                     format_duration(run(*sweep_.plateau).bill.wall_time)));
@@ -298,8 +296,28 @@ std::string label(const Prediction& candidate, const Prediction& today) {
   return join(parts, ", ");
 }
 
-AnyAnswer sweep_job(const whatif::LoadedJob& job, const SweepRequest& request,
-                    const glue::Catalogue& catalogue) {
+std::vector<OtherChoice> other_choices(const Sweep& sweep) {
+  std::vector<OtherChoice> choices;
+  if (!sweep.is_judged) return choices;
+  std::vector<std::optional<std::size_t>> named = {sweep.recommended};
+  for (const whatif::Alternative& alternative : sweep.alternatives) named.emplace_back(alternative.candidate);
+  const auto add = [&](const char* title, std::optional<std::size_t> position) {
+    if (!position || std::count(named.begin(), named.end(), position) > 0) return;
+    named.push_back(position);
+    const Candidate& candidate = sweep.candidates[*position];
+    if (label(candidate.prediction, sweep.today) != label(sweep.today, sweep.today))
+      choices.push_back({title, &candidate.prediction, candidate.ruled_out});
+  };
+  add("Changing only the worker count", sweep.same_type);
+  add("Nearly as fast, for less", sweep.nearly_as_fast);
+  if (sweep.flex) choices.push_back({"If it can wait to start, and lose a worker", &*sweep.flex});
+  add("Cheapest", sweep.cheapest);
+  add("Fastest", sweep.fastest);
+  return choices;
+}
+
+std::unique_ptr<const AnswerOf<Sweep>> sweep_job(const whatif::LoadedJob& job, const SweepRequest& request,
+                                                 const glue::Catalogue& catalogue) {
   return std::make_unique<SweepAnswer>(
       whatif::sweep(job.workload, request.space, request.goal, request.options, catalogue), job.workload,
       request);

@@ -101,12 +101,12 @@ class _Space(_Question, total=False):
     timeout: _Duration | int | Iterable[_Duration | int] | None
     max_retries: _Count | Iterable[_Count] | None
     s3_shuffle: bool | Iterable[bool] | None
+    exhaustive: bool | None
+    threads: _Count | None
 
 class SweepKeywords(_Space, total=False):
     sample: Input | None
     details: bool | None
-    exhaustive: bool | None
-    threads: _Count | None
 
 class ReportKeywords(_Space, total=False):
     sample: Input | None

@@ -7,7 +7,7 @@ namespace {
 
 Status run(const Arguments& arguments) {
   const std::string path = arguments.required("output");
-  const glue::Catalogue catalogue = read_catalogue(arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
   const answers::SweepRequest request = read_sweep_request(arguments);
   const answers::Report report = answers::report(load_subject(arguments, catalogue), request, catalogue);
   save({report_page(report), report.notes}, path);
@@ -21,17 +21,20 @@ Command report_command() {
   return {.name = "report",
           .summary = "The recommendation, the choices and the findings as one page.",
           .description =
-              "Writes one HTML file that works offline: what `sweep` recommends, cost against time for every "
-              "worker type, the executors' timeline for each choice, the stages, what `explain` finds, and "
-              "how to "
-              "apply the choice. It takes the same flags as `sweep`.",
+              "Writes one HTML file that works offline: the answer of `sweep`, the choices with the snippets "
+              "that apply "
+              "each, what `explain` finds in the job, and its longest stages. A pipeline's page has its "
+              "critical path, slack and "
+              "each job's pick. It takes the same inputs and flags as `sweep`.",
           .inputs = "INPUT...",
           .options = std::vector<Option>{{.name = "output",
                                           .value = "FILE",
                                           .help = "The page to write, or - for standard output.",
-                                          .letter = 'o'}} + sweep_options() + std::vector<Option>{sample_option()},
+                                          .letter = 'o'}} +
+                     sweep_options() + std::vector<Option>{sample_option()},
           .examples = {{"gluesim report run.log -o report.html", "A page to send on"},
-                       {"gluesim report run.log --deadline 30m -o report.html", "The same, for a deadline"}},
+                       {"gluesim report run.log --deadline 30m -o report.html", "The same, for a deadline"},
+                       {"gluesim report pipeline.json -o report.html", "A page for a whole pipeline"}},
           .run = run};
 }
 

@@ -1,21 +1,12 @@
-#include "models/base/quantities.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
 
 namespace gluesim::cli {
 namespace {
 
-int parse_threads(std::string_view text) {
-  const std::int64_t threads = parse_count(text);
-  if (threads < 1 || threads > 256) throw InputError("use 1 to 256");
-  return static_cast<int>(threads);
-}
-
 Status run(const Arguments& arguments) {
   answers::SweepRequest request = read_sweep_request(arguments);
   request.details = arguments.has("details");
-  request.options.exhaustive = arguments.has("exhaustive");
-  request.options.threads = arguments.parsed("threads", parse_threads).value_or(0);
   const glue::Catalogue& catalogue = read_catalogue(arguments);
   const answers::Subject& subject = load_subject(arguments, catalogue);
   return show(answers::sweep(subject, keep(std::move(request)), catalogue), arguments);
@@ -40,9 +31,7 @@ Command sweep_command() {
       .options = sweep_options() +
                  std::vector<Option>{
                      sample_option(),
-                     {"details", "", "Also show the frontier, what was ruled out, and the assumptions."},
-                     {"exhaustive", "", "Simulate every configuration, and draw every range."},
-                     {"threads", "N", "The default is one for each core. The answer is the same."}},
+                     {"details", "", "Also show the frontier, what was ruled out, and the assumptions."}},
       .examples = {{"gluesim sweep run.log", "The cheapest that is at most 10% slower than today."},
                    {"gluesim sweep run.log --deadline 30m --data-scale 2",
                     "The cheapest that does twice the data in time."},

@@ -9,6 +9,7 @@
 #include "models/base/note.h"
 #include "models/base/text.h"
 #include "tools/render/chart.h"
+#include "tools/render/html.h"
 
 namespace gluesim::cli {
 namespace {
@@ -22,32 +23,13 @@ constexpr std::size_t widest_column = 64;
 std::size_t width(std::string_view text) { return utf8::unchecked::distance(text.begin(), text.end()); }
 
 std::string escaped(const std::string& text, Format format) {
-  const auto escape = format == Format::html       ? escape_xml
-                      : format == Format::markdown ? escape_markdown
-                                                   : escape_terminal;
+  const auto escape = format == Format::markdown ? escape_markdown : escape_terminal;
   return escape(spell_options(text, as_flag));
 }
 
 const Cell& cell_at(const std::vector<Cell>& row, std::size_t column) {
   static const Cell empty;
   return column < row.size() ? row[column] : empty;
-}
-
-std::string render_html(const Table& table) {
-  std::string text = "<div tabindex=\"0\"><table>\n";
-  const auto add_row = [&](const auto& cell) {
-    text += "<tr>";
-    for (std::size_t c = 0; c < table.columns.size(); ++c) {
-      if (!table.columns[c].heading.empty()) text += cell(c);
-    }
-    text += "</tr>\n";
-  };
-  add_row(
-      [&](std::size_t c) { return "<th scope=\"col\">" + escape_xml(table.columns[c].heading) + "</th>"; });
-  for (const std::vector<Cell>& row : table.rows) {
-    add_row([&](std::size_t c) { return "<td>" + escaped(cell_at(row, c).shown, Format::html) + "</td>"; });
-  }
-  return text + "</table></div>\n";
 }
 
 /// Adds one column to each line. The first line has the headings, and in Markdown the second is the rule.
@@ -72,51 +54,24 @@ void add_column(const Table& table, std::size_t column, bool markdown, std::vect
   }
 }
 
-constexpr std::string_view html_head = R"(<!doctype html>
-<html lang="en">
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
-)";
-
-constexpr std::string_view html_style = R"(<style>
-:root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
-body { max-width: 80rem; margin: 2rem auto; padding: 0 1rem; }
-h1 { font-size: 1.5rem; }
-h2 { font-size: 1.1rem; margin-top: 2rem; }
-div { overflow-x: auto; }
-table { border-collapse: collapse; width: 100%; }
-th, td { padding: .4rem .6rem; border-bottom: 1px solid #8884; text-align: left; vertical-align: top; }
-td:not(:first-child, :last-child) { white-space: nowrap; }
-td:first-child, li { overflow-wrap: anywhere; min-width: 10rem; }
-tr > :nth-child(n+2):nth-child(-n+4) { text-align: right; font-variant-numeric: tabular-nums; }
-tr > :nth-child(2) { font-weight: 600; }
-</style>
-)";
-
-/// How each kind of block looks in each format.
+/// How each kind of block looks in text and in Markdown.
 struct Pen {
-  Format format;
-  bool html = format == Format::html, markdown = format == Format::markdown;
+  bool markdown;
+  Format format = markdown ? Format::markdown : Format::text;
 
   std::string operator()(const Paragraph& part) const {
-    if (html) return "<p>" + escaped(part.text, format) + "</p>\n";
     return markdown ? escaped(part.text, format) + '\n'
                     : paragraph(spell_options(part.text, as_flag), part.indent);
   }
 
-  std::string operator()(const Line& part) const {
-    return html ? (*this)(Paragraph{part.text}) : escaped(part.text, format) + '\n';
-  }
-  std::string operator()(const Gap& /*part*/) const { return html ? "" : "\n"; }
+  std::string operator()(const Line& part) const { return escaped(part.text, format) + '\n'; }
+  std::string operator()(const Gap& /*part*/) const { return "\n"; }
 
   std::string operator()(const Heading& part) const {
-    if (html) return "<h2>" + escaped(part.text, format) + "</h2>\n";
     return markdown ? "\n### " + escaped(part.text, format) + "\n\n" : '\n' + (*this)(Paragraph{part.text});
   }
 
   std::string operator()(const Listing& part) const {
-    if (html) return "<pre>" + escape_xml(part.text) + "</pre>\n";
     if (markdown) return "```\n" + part.text + "\n```\n\n";
     std::string block(part.indent, ' ');
     for (const char letter : part.text) block.append(1, letter).append(letter == '\n' ? part.indent : 0, ' ');
@@ -125,11 +80,7 @@ struct Pen {
 
   std::string operator()(List part) const {
     if (part.items.empty()) return "";
-    if (html) {
-      std::string list = (*this)(Heading{part.title}) + "<ul>\n";
-      for (const std::string& item : part.items) list += "<li>" + escaped(item, format) + "</li>\n";
-      return list + "</ul>\n";
-    }
+
     if (const std::size_t count = part.items.size(); part.most_shown > 0 && count > part.most_shown) {
       part.items.resize(part.most_shown);
       part.items.push_back(
@@ -143,7 +94,6 @@ struct Pen {
   }
 
   std::string operator()(const Table& table) const {
-    if (html) return render_html(table);
     std::vector<std::string> lines;
     for (std::size_t c = 0; c < table.columns.size(); ++c) {
       if (!table.columns[c].heading.empty()) add_column(table, c, markdown, lines);
@@ -172,25 +122,16 @@ std::string as_flag(std::string_view name, std::string_view value) {
 }
 
 std::string draw(const Document& document, Format format) {
+  if (format == Format::html) return document_page(document);
   std::string text;
+  const Pen pen{format == Format::markdown};
   for (const Block& block : document.blocks) {
-    if (format == Format::html && text.empty()) {
-      text = fmt::format("{}<title>{}</title>\n{}<h1>{}</h1>\n", html_head, escaped(document.title, format),
-                         html_style, escaped(std::get<Paragraph>(block.content).text, format));
-    } else if (!block.markdown_only || format == Format::markdown) {
-      text += std::visit(Pen{format}, block.content);
-    }
+    if (!block.markdown_only || pen.markdown) text += std::visit(pen, block.content);
   }
-  return format == Format::html ? text + "</html>\n" : text.substr(text.starts_with('\n') ? 1 : 0);
+  return text.substr(text.starts_with('\n') ? 1 : 0);
 }
 
-std::string draw_fragment(const Document& document) {
-  std::string text;
-  for (const Block& block : document.blocks) {
-    if (!block.markdown_only) text += std::visit(Pen{Format::html}, block.content);
-  }
-  return text;
-}
+std::string draw_fragment(const Document& document) { return blocks_html(document.blocks).markup(); }
 
 std::string draw_csv(const Table& table) {
   std::string text;

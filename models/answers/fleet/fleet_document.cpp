@@ -193,15 +193,32 @@ List pipelines_list(const Fleet& fleet) {
 
 Document rest_of(const Fleet& fleet, const FleetSummary& summary, const std::string& scope) {
   Document rest = bill_part(summary.spent);
-  List findings{"Findings"};
+  List findings{"Findings"}, offers{"Lower prices"};
   for (const FleetJob& job : fleet.jobs) {
     for (const FleetFinding& finding : job.findings)
-      findings.items.push_back(sentence_of(job, finding, true));
+      (finding.is_offer() ? offers : findings).items.push_back(sentence_of(job, finding, true));
     if (job.first_finding)
       findings.items.push_back(fmt::format("{}, from its log: {}", job.name, job.first_finding->title));
   }
-  return rest << findings << logs_list(summary) << loads_list(fleet) << pipelines_list(fleet) << Gap{}
-              << scope;
+  return rest << findings << offers << logs_list(summary) << loads_list(fleet) << pipelines_list(fleet)
+              << Gap{} << scope;
+}
+
+void lay_out_page(const Fleet& fleet, const FleetSummary& summary, Document& page) {
+  const bool saves = whatif::microdollars(summary.safe_saving) > 0;
+  page.title = "Where the Glue bill goes";
+  page.headline = saves ? fmt::format("Save {} a month with safe changes", format_usd(summary.safe_saving))
+                        : "There is no safe saving";
+  page.key_figures = {{"Safe saving", format_usd(summary.safe_saving), "a month", saves},
+                      {"Glue costs", format_usd(summary.monthly_cost),
+                       "a month, over " + count_of(std::ssize(fleet.jobs), "job")}};
+  if (summary.further_saving > Usd())
+    page.key_figures.push_back({"With work or a trial", format_usd(summary.further_saving), "more a month"});
+  if (summary.what_if_cost)
+    page.key_figures.push_back({"As asked", format_usd(*summary.what_if_cost), "a month"});
+  for (Block& block : page.blocks) {
+    if (List* list = std::get_if<List>(&block.content)) list->is_keyed = true;
+  }
 }
 
 }  // namespace
@@ -255,6 +272,7 @@ Document fleet_document(const Fleet& fleet, const FleetSummary& summary, const s
   screen.insist(Document() << first).insist(what_if_part(fleet)).insist(Document() << unread);
 
   Table jobs = job_table(fleet, true);
+  jobs.title = "Every job";
   if (details) jobs.columns.front().most_in_text = 0;
   constexpr std::size_t most_rows = 10, fewest_rows = 3;
   if (!details) jobs.rows.resize(std::min(jobs.rows.size(), most_rows));
@@ -280,7 +298,7 @@ Document fleet_document(const Fleet& fleet, const FleetSummary& summary, const s
   }
   Document page = std::move(screen).finish(
       rest, "every job and finding, and the bill. ‹changes=terraform› writes the safe changes");
-  page.title = "Where the Glue bill goes";
+  lay_out_page(fleet, summary, page);
   return page;
 }
 

@@ -1,168 +1,189 @@
 #include "models/answers/report/pictures.h"
 
-#include <algorithm>
-#include <array>
-#include <bitset>
-#include <cmath>
-#include <map>
-#include <numeric>
-#include <set>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstdint>
+#include <set>
+#include <span>
+#include <string_view>
+#include <utility>
+
+#include "models/base/quantities.h"
 #include "models/base/text.h"
 
 namespace gluesim::answers {
 namespace {
 
 using whatif::Timeline;
+using Spans = std::vector<whatif::Interval<Time>>;
 
-constexpr std::size_t colours = 6;
-constexpr std::size_t most_lanes = 24;
-constexpr std::size_t columns = 180;
-constexpr std::size_t most_stages = 40;
+constexpr std::size_t periods = 120, most_rows = 30, leading_rows = 8;
+/// A gap under this part of the axis is about a pixel wide.
+constexpr int finest_part = 400;
 
-using Rows = std::bitset<most_stages>;
-
-/// The positions of the stages with the longest spans, in the plan's order.
-std::vector<std::size_t> longest_stages(const Timeline& timeline, std::size_t count) {
-  std::vector<std::pair<Duration, std::size_t>> spans;
-  for (std::size_t index = 0; index < timeline.stages.size(); ++index) {
-    const Timeline::Stage& stage = timeline.stages[index];
-    if (stage.tasks > 0) spans.emplace_back(stage.submitted - stage.end, index);
+/// In order, and joined where no more than `gap` parts them.
+Spans merged(Spans spans, Duration gap = {}) {
+  std::sort(spans.begin(), spans.end(), [](const auto& a, const auto& b) { return a.low < b.low; });
+  Spans joined;
+  for (const auto& span : spans) {
+    if (joined.empty() || span.low > joined.back().high + gap) joined.push_back(span);
+    joined.back().high = std::max(joined.back().high, span.high);
   }
-  std::sort(spans.begin(), spans.end());
-  spans.resize(std::min(spans.size(), count));
-  std::set<std::size_t> positions;
-  for (const auto& span : spans) positions.insert(span.second);
-  return {positions.begin(), positions.end()};
+  return joined;
 }
 
-struct Patch {
-  double offered = 0;
-  std::array<double, colours + 1> busy{};  ///< The last is for stages with no colour.
-};
+Duration length_of(const Spans& spans) {
+  Duration sum{};
+  for (const auto& span : spans) sum += span.high - span.low;
+  return sum;
+}
 
-/// Calls `add` with each column that the interval touches, and the share of the column that it covers.
+/// Calls `add` with each period that the interval touches, and the share of the period that it covers.
 template <class Add>
-void over_columns(Time from, Time to, Time end, Add add) {
-  const double first = Seconds(from) / end * columns;
-  const double last = std::min<double>(columns, Seconds(to) / end * columns);
-  for (auto column = static_cast<std::size_t>(std::max(0.0, first)); static_cast<double>(column) < last;
-       ++column) {
-    const auto left = static_cast<double>(column);
-    add(column, std::min(last, left + 1) - std::max(first, left));
+void over_periods(Time from, Time to, SlotUse& use, Add add) {
+  const double first = Seconds(from) / use.length * periods;
+  const double last = std::min<double>(periods, Seconds(to) / use.length * periods);
+  for (auto period = static_cast<std::size_t>(std::max(0.0, first)); static_cast<double>(period) < last;
+       ++period) {
+    const auto left = static_cast<double>(period);
+    add(use.periods[period], std::min(last, left + 1) - std::max(first, left));
   }
 }
 
-std::string encode(const Patch& patch) {
-  if (patch.offered <= 0) return "-x";
-  const double share = std::accumulate(patch.busy.begin(), patch.busy.end(), 0.0) / patch.offered;
-  const auto main = std::max_element(patch.busy.begin(), patch.busy.end()) - patch.busy.begin();
-  // A lone straggler among many slots still shows.
-  const long level = share > 0.002 ? std::clamp(std::lround(8 * share), 1L, 8L) : 0;
-  return {static_cast<char>('0' + level),
-          main == colours || level == 0 ? 'x' : static_cast<char>('0' + main)};
-}
-
-/// Those of the rows that are not behind another of them.
-std::vector<std::size_t> nearest(Rows rows, const std::vector<Rows>& behind_row) {
-  std::vector<std::size_t> kept;
-  for (std::size_t row = behind_row.size(); row-- > 0;) {
-    if (!rows[row]) continue;
-    kept.push_back(row);
-    rows &= ~behind_row[row];
-  }
-  return kept;
-}
-
-JsonValue to_json(const whatif::TaskTimes& times) {
-  return JsonValue::array(
-      {times.shortest, times.lower_quartile, times.median, times.upper_quartile, times.longest});
+/// Skew is worth a word where the rest of the stage waits for it. These bounds are assumed.
+bool is_skewed(const whatif::TaskTimes& times, Duration running) {
+  const Duration excess = times.longest - times.median;
+  return times.longest >= 3 * times.median && 4 * excess >= running && excess >= std::chrono::seconds(1);
 }
 
 }  // namespace
 
-std::vector<Timeline::Stage> coloured_stages(const Timeline& timeline) {
-  std::vector<Timeline::Stage> stages;
-  for (const std::size_t index : longest_stages(timeline, colours)) stages.push_back(timeline.stages[index]);
-  return stages;
+StagePictures::StagePictures(const whatif::Prediction& run)
+    : detail_(run.detail), timeline_(whatif::simulated_timeline(run)) {
+  const std::vector<Timeline::Stage>& stages = timeline_.stages;
+  by_name_ = std::count_if(stages.begin(), stages.end(), [](const auto& one) { return one.tasks > 0; }) >
+             static_cast<std::ptrdiff_t>(most_rows);
+  std::map<std::string_view, std::size_t> named;
+  std::vector<std::size_t> group_of(stages.size());
+  for (sim::StageIndex index = 0; index < stages.size(); ++index) {
+    if (stages[index].tasks == 0) continue;
+    group_of[index] =
+        by_name_ ? named.try_emplace(stages[index].name, groups_.size()).first->second : groups_.size();
+    if (group_of[index] == groups_.size()) groups_.emplace_back();
+    groups_[group_of[index]].stages.push_back(index);
+    groups_[group_of[index]].submitted.push_back({stages[index].submitted, stages[index].end});
+  }
+  for (const sim::Attempt& attempt : timeline_.attempts)
+    groups_[group_of[attempt.stage]].running.push_back({attempt.launch, attempt.finish});
+  for (Group& group : groups_) {
+    group.submitted = merged(std::move(group.submitted));
+    group.running = merged(std::move(group.running));
+  }
+  std::stable_sort(groups_.begin(), groups_.end(), [](const Group& a, const Group& b) {
+    return length_of(a.running) > length_of(b.running);
+  });
+  for (std::size_t colour = 0; colour < std::min(stage_colours, groups_.size()); ++colour) {
+    for (const sim::StageIndex index : groups_[colour].stages) colours_.try_emplace(stages[index].id, colour);
+  }
 }
 
-JsonValue timeline_picture(const Timeline& timeline, const std::vector<Timeline::Stage>& coloured) {
-  const std::size_t executors = timeline.executors.size();
-  const std::size_t per_lane = std::max<std::size_t>(1, (executors + most_lanes - 1) / most_lanes);
-  const Time end = std::max(timeline.end, Time(1));
-  std::vector<std::array<Patch, columns>> lanes((executors + per_lane - 1) / per_lane);
-  for (std::size_t index = 0; index < executors; ++index) {
-    const Timeline::Executor& executor = timeline.executors[index];
-    over_columns(executor.arrived, executor.left, end, [&](std::size_t column, double share) {
-      lanes[index / per_lane][column].offered += share * executor.slots;
-    });
+std::string StagePictures::name_of(const Group& group) const {
+  const Timeline::Stage& first = timeline_.stages[group.stages.front()];
+  return fmt::format("{}: {}",
+                     group.stages.size() == 1 ? fmt::format("Stage {}", first.id)
+                                              : count_of(std::ssize(group.stages), "stage"),
+                     shorten(first.name, 120));
+}
+
+/// Of the stages that it waits for, through the driver's work too, the one that ends last.
+std::string StagePictures::last_parent(sim::StageIndex stage) const {
+  const std::vector<Timeline::Stage>& stages = timeline_.stages;
+  do {
+    const auto& after = detail_->plan.graph.stages[stage].after;
+    if (after.empty()) return "";
+    stage = *std::max_element(after.begin(), after.end(),
+                              [&](auto a, auto b) { return stages[a].end < stages[b].end; });
+  } while (stages[stage].tasks == 0);
+  return fmt::format(", after stage {}", stages[stage].id);
+}
+
+Schedule StagePictures::schedule(const std::vector<sim::StageIndex>& critical_path) const {
+  const std::set<sim::StageIndex> critical(critical_path.begin(), critical_path.end());
+  const std::vector<whatif::TaskTimes> times = whatif::task_times(timeline_);
+  const Duration pixel = timeline_.end / finest_part;
+  Schedule schedule{.noun = "stage", .wait_for = "slots", .length = timeline_.end, .leading = leading_rows};
+  for (const Group& group : std::span(groups_).first(std::min(most_rows, groups_.size()))) {
+    Schedule::Row row{
+        .name = name_of(group), .time = length_of(group.running), .running = merged(group.running, pixel)};
+    std::int64_t tasks = 0;
+    sim::StageIndex slowest = group.stages.front();
+    for (const sim::StageIndex index : group.stages) {
+      tasks += timeline_.stages[index].tasks;
+      row.is_critical = row.is_critical || critical.contains(index);
+      if (times[index].longest > times[slowest].longest) slowest = index;
+    }
+    const whatif::TaskTimes& spread = times[slowest];
+    row.detail = count_of(tasks, "task");
+    if (tasks > 1 && group.stages.size() == 1)
+      row.detail += " of typically " + format_duration(spread.median);
+    if (group.stages.size() == 1) row.detail += last_parent(slowest);
+    if (const Duration waited = length_of(group.submitted) - row.time; waited > pixel) {
+      row.detail += fmt::format(". Waits {} for slots", format_duration(waited));
+      row.waiting = merged(group.submitted, pixel);
+    }
+    row.detail += '.';
+    if (is_skewed(spread, row.time / std::ssize(group.stages))) {
+      row.caution = fmt::format("Skew: the longest task takes {}, and the median {}.",
+                                format_duration(spread.longest), format_duration(spread.median));
+    }
+    schedule.rows.push_back(std::move(row));
+  }
+  std::int64_t others = 0;
+  for (std::size_t at = most_rows; at < groups_.size(); ++at) others += std::ssize(groups_[at].stages);
+  if (others > 0) {
+    schedule.rest = fmt::format("Not shown: {}, of at most {} each.", count_of(others, "stage"),
+                                format_duration(length_of(groups_[most_rows].running)));
+  }
+  return schedule;
+}
+
+std::vector<std::string> StagePictures::legend() const {
+  std::vector<std::string> names;
+  for (std::size_t colour = 0; colour < std::min(stage_colours + 1, groups_.size()); ++colour)
+    names.push_back(colour == stage_colours ? "Other stages" : shorten(name_of(groups_[colour]), 60));
+  return names;
+}
+
+SlotUse StagePictures::slot_use(std::string title, const Timeline& run) const {
+  SlotUse use{.title = std::move(title),
+              .length = std::max(run.end, Time(1)),
+              .periods = std::vector<SlotUse::Period>(periods)};
+  double offered = 0, busy = 0;
+  for (const Timeline::Executor& executor : run.executors) {
+    offered += executor.slots * to_seconds(executor.left - executor.arrived);
+    over_periods(executor.arrived, executor.left, use,
+                 [&](SlotUse::Period& period, double share) { period.offered += share * executor.slots; });
   }
   std::vector<std::size_t> colour_of;
-  for (const Timeline::Stage& stage : timeline.stages) {
-    const auto found =
-        std::find_if(coloured.begin(), coloured.end(), [&](const auto& one) { return one.id == stage.id; });
-    colour_of.push_back(found == coloured.end() ? colours
-                                                : static_cast<std::size_t>(found - coloured.begin()));
+  colour_of.reserve(run.stages.size());
+  for (const Timeline::Stage& stage : run.stages) {
+    const auto found = colours_.find(stage.id);
+    colour_of.push_back(found == colours_.end() ? stage_colours : found->second);
   }
-  for (const sim::Attempt& attempt : timeline.attempts) {
-    if (attempt.executor >= executors) continue;
-    over_columns(attempt.launch, attempt.finish, end, [&](std::size_t column, double share) {
-      lanes[attempt.executor / per_lane][column].busy[colour_of[attempt.stage]] += share;
+  for (const sim::Attempt& attempt : run.attempts) {
+    busy += to_seconds(attempt.finish - attempt.launch);
+    over_periods(attempt.launch, attempt.finish, use, [&](SlotUse::Period& period, double share) {
+      period.busy[colour_of[attempt.stage]] += share;
     });
   }
-
-  JsonValue encoded = JsonValue::array();
-  for (const std::array<Patch, columns>& lane : lanes) {
-    std::string text;
-    for (const Patch& patch : lane) text += encode(patch);
-    encoded.push(std::move(text));
-  }
-  return JsonValue::object({{"seconds", timeline.end},
-                            {"executors", executors},
-                            {"per_lane", per_lane},
-                            {"lanes", std::move(encoded)}});
-}
-
-JsonValue stage_picture(const whatif::Explanation& explanation, const Timeline& simulated,
-                        const Timeline* recorded) {
-  const std::vector<std::size_t> shown = longest_stages(simulated, most_stages);
-  const std::set<sim::StageIndex> critical(explanation.spent.critical_path.begin(),
-                                           explanation.spent.critical_path.end());
-  const std::vector<whatif::TaskTimes> times = whatif::task_times(simulated);
-  std::map<int, whatif::TaskTimes> recorded_times;
-  if (recorded != nullptr) {
-    const std::vector<whatif::TaskTimes> all = whatif::task_times(*recorded);
-    for (std::size_t index = 0; index < all.size(); ++index) {
-      recorded_times.try_emplace(recorded->stages[index].id, all[index]);
-    }
-  }
-
-  // A dependency passes through the stages that are not shown.
-  std::vector<Rows> behind(simulated.stages.size());
-  JsonValue rows = JsonValue::array();
-  std::size_t row = 0, with_tasks = 0;
-  std::vector<Rows> behind_row;
-  for (sim::StageIndex index = 0; index < simulated.stages.size(); ++index) {
-    for (const sim::StageIndex parent : explanation.today.detail->plan.graph.stages[index].after)
-      behind[index] |= behind[parent];
-    const Timeline::Stage& stage = simulated.stages[index];
-    if (stage.tasks > 0) ++with_tasks;
-    if (row == shown.size() || shown[row] != index) continue;
-    const auto seen = recorded_times.find(stage.id);
-    rows.push(
-        JsonValue::object({{"id", stage.id},
-                           {"name", shorten(stage.name, 100)},
-                           {"tasks", stage.tasks},
-                           {"start", stage.submitted},
-                           {"end", stage.end},
-                           {"critical", critical.contains(index)},
-                           {"after", nearest(behind[index], behind_row)},
-                           {"spread", to_json(seen == recorded_times.end() ? times[index] : seen->second)}}));
-    behind_row.push_back(behind[index]);
-    behind[index].set(row++);
-  }
-  return JsonValue::object({{"seconds", simulated.end}, {"count", with_tasks}, {"rows", std::move(rows)}});
+  for (const SlotUse::Period& period : use.periods) use.most = std::max(use.most, period.offered);
+  use.caption = fmt::format("Spark runs for {}, on up to {} that are {} busy.", format_duration(run.end),
+                            count_of(std::llround(use.most), "task slot"),
+                            format_percent(offered > 0 ? std::min(1.0, busy / offered) : 0));
+  return use;
 }
 
 }  // namespace gluesim::answers

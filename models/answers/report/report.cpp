@@ -1,168 +1,233 @@
 #include "models/answers/report/report.h"
 
-#include <map>
-#include <set>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <variant>
 
 #include "models/answers/explanation.h"
+#include "models/answers/pipeline.h"
 #include "models/answers/prediction.h"
-#include "models/answers/report/pictures.h"
-#include "models/answers/report/snippets.h"
+#include "models/answers/records.h"
 #include "models/answers/sweep.h"
 #include "models/base/quantities.h"
-#include "models/base/text.h"
 #include "models/platform/parallel.h"
+#include "models/whatif/pipeline/slack.h"
+#include "models/whatif/sweep/space.h"
 
 namespace gluesim::answers {
 namespace {
 
-using whatif::Candidate;
-using whatif::Prediction;
+using whatif::Finding, whatif::Prediction;
 
-/// Each point has a timeline of up to 9 KB.
-constexpr std::size_t most_points = 160;
-constexpr std::size_t most_points_of_a_type = 10;
-/// A range takes tens of simulations. Past this many tasks, only the sweep's own ranges are shown.
-constexpr std::size_t most_tasks_for_every_range = 5'000;
-/// Each point is simulated again for its timeline, so a large job gets fewer.
-constexpr std::size_t most_tasks_over_points = 10'000'000;
-
-/// Of one type's candidates, those that no other of them beats, thinned evenly.
-std::vector<std::size_t> curve(const whatif::Sweep& sweep, const std::vector<std::size_t>& of_type,
-                               std::size_t most) {
-  std::multimap<std::pair<Usd, Duration>, std::size_t> by_cost;
-  const auto sound = [&](std::size_t position) {
-    return sweep.candidates[position].prediction.verdict.outcome == whatif::Outcome::succeeds;
-  };
-  const bool any_sound = std::any_of(of_type.begin(), of_type.end(), sound);
-  for (const std::size_t position : of_type) {
-    const glue::Bill& bill = sweep.candidates[position].prediction.bill;
-    if (sound(position) || !any_sound) by_cost.emplace(std::pair(bill.cost, bill.wall_time), position);
-  }
-  std::vector<std::size_t> best;
-  Duration quickest = Duration::max();
-  for (const auto& [figures, position] : by_cost) {
-    if (figures.second < quickest) best.push_back(position);
-    quickest = std::min(quickest, figures.second);
-  }
-  if (best.size() <= most) return best;
-  std::vector<std::size_t> thinned;
-  for (std::size_t step = 0; step < most; ++step)
-    thinned.push_back(best[step * (best.size() - 1) / (most - 1)]);
-  return thinned;
+Report report_of(const Answer& answer, const glue::Catalogue& catalogue) {
+  return {answer.document(), answer.notes, catalogue.date};
 }
 
-std::vector<std::size_t> chosen_points(const whatif::Sweep& sweep, std::size_t tasks) {
-  const std::size_t points = std::min(most_points, most_tasks_over_points / std::max<std::size_t>(1, tasks));
-  std::set<std::size_t> chosen;
-  for (const auto& pick : {sweep.recommended, sweep.cheapest, sweep.fastest, sweep.same_type}) {
-    if (pick) chosen.insert(*pick);
-  }
-  for (const whatif::Alternative& alternative : sweep.alternatives) chosen.insert(alternative.candidate);
-  std::map<std::pair<std::string, bool>, std::vector<std::size_t>> curves;
-  for (std::size_t position = 0; position < sweep.candidates.size(); ++position) {
-    const glue::Cluster& cluster = sweep.candidates[position].prediction.cluster;
-    curves[{cluster.worker_type, cluster.auto_scaling}].push_back(position);
-    if (sweep.candidates.size() <= 2 * most_points_of_a_type) chosen.insert(position);
-  }
-  for (const auto& entry : curves) {
-    const std::size_t most = std::clamp<std::size_t>(points / curves.size(), 2, most_points_of_a_type);
-    for (const std::size_t position : curve(sweep, entry.second, most)) chosen.insert(position);
-  }
-  return {chosen.begin(), chosen.end()};
+/// The run that the sweep simulated, with its timeline.
+Prediction in_detail(const whatif::LoadedJob& job, const workload::Config& config,
+                     const glue::Catalogue& catalogue) {
+  return whatif::predict(job.workload, config,
+                         {.range = false, .stages = false, .detail = true, .replay = false}, catalogue);
 }
 
-struct PointWriter {
-  const whatif::LoadedJob& job;
-  const whatif::Sweep& sweep;
-  const glue::Catalogue& catalogue;
-  std::vector<whatif::Timeline::Stage> coloured;
-  bool every_range = false;
-
-  JsonValue operator()(const Prediction& known, const std::optional<std::string>& ruled_out) const {
-    Prediction run = whatif::predict(
-        job.workload, known.config,
-        {.range = every_range && !known.range, .stages = false, .detail = true, .replay = false}, catalogue);
-    if (known.range) run.range = known.range;
-    JsonValue point =
-        JsonValue::object({{"type", run.cluster.worker_type},
-                           {"workers", run.cluster.workers},
-                           {"auto_scaling", run.cluster.auto_scaling},
-                           {"cluster", label(run, sweep.today)},
-                           {"summary", summary(run, label(run, sweep.today))},
-                           {"seconds", run.bill.wall_time},
-                           {"usd", run.bill.cost},
-                           {"time_text", format_duration(run.bill.wall_time)},
-                           {"cost_text", format_usd(run.bill.cost)},
-                           {"ruled_out", ruled_out},
-                           {"timeline", timeline_picture(whatif::simulated_timeline(run), coloured)},
-                           {"cli", aws_cli_snippet(job.workload.name, run, sweep.today)},
-                           {"terraform", terraform_snippet(run, sweep.today)},
-                           {"cloudformation", cloudformation_snippet(run, sweep.today)}});
-    if (run.range) {
-      point.set("seconds_range", pair_json(run.range->wall_time));
-      point.set("usd_range", pair_json(run.range->cost));
+/// Takes out what `explain` says of other clusters. It judges them by another rule, and the page has one
+/// pick.
+void leave_cluster_to_sweep(whatif::Explanation& explanation, bool is_judged) {
+  if (explanation.together) explanation.together->resized.reset();
+  // Resizing is the last finding, so the others keep their numbers.
+  std::erase_if(explanation.findings,
+                [](const Finding& one) { return one.kind == whatif::FindingKind::capacity; });
+  for (Finding& finding : explanation.findings) {
+    if (finding.fix.starts_with("gluesim sweep") || finding.fix.starts_with("--enable-auto-scaling")) {
+      finding.fix.clear();
+      if (is_judged) finding.advice += " The choices above compare clusters.";
     }
-    return point;
   }
-};
+}
 
-JsonValue page_data(const whatif::LoadedJob& job, const whatif::Sweep& sweep,
-                    const glue::Catalogue& catalogue) {
-  const whatif::Explanation explanation = whatif::explain(job, sweep.today.config, catalogue);
-  const whatif::Timeline simulated = whatif::simulated_timeline(explanation.today);
-  std::optional<whatif::Timeline> recorded;
-  if (!job.recordings.empty()) recorded = whatif::recorded_timeline(job.recordings.front());
-  const PointWriter write_point{job, sweep, catalogue, coloured_stages(simulated),
-                                simulated.attempts.size() <= most_tasks_for_every_range};
+Diagnosis diagnose(const whatif::LoadedJob& job, const whatif::Sweep& sweep, const whatif::SweepSpace& space,
+                   const glue::Catalogue& catalogue) {
+  // A run on one machine has no cluster, so it takes the one that the sweep gave it.
+  whatif::Explanation explanation = whatif::explain(
+      job, job.workload.baseline.local ? sweep.today.config : whatif::todays_config(space), catalogue);
+  leave_cluster_to_sweep(explanation, sweep.is_judged);
+  std::vector<Finding>& findings = explanation.findings;
+  if (!sweep.today.succeeds()) {
+    explanation.together.reset();
+    for (Finding& finding : findings) finding.saving.reset();
+  }
+  Diagnosis diagnosis;
+  const bool saves = std::any_of(findings.begin(), findings.end(),
+                                 [](const Finding& one) { return one.saving.has_value(); });
+  diagnosis.caption =
+      findings.empty()
+          ? "As far as the input shows, nothing in the script or its settings holds the job back."
+          : fmt::format("These are on today's cluster, {}.{}", glue::describe(sweep.today.cluster),
+                        saves ? " No saving here adds to another, or to that of another cluster." : "");
+  if (findings.size() > 1 && explanation.together)
+    diagnosis.remarks.push_back(describe_together(explanation));
+  const std::vector<std::string> said = sweep.notes.texts();
+  for (const std::string& sentence : explanation.unseen) {
+    if (std::count(said.begin(), said.end(), sentence) == 0) diagnosis.remarks.push_back(sentence);
+  }
+  diagnosis.findings = std::move(findings);
+  return diagnosis;
+}
 
-  // Today's point comes first.
-  const std::vector<std::size_t> chosen = chosen_points(sweep, simulated.attempts.size());
-  std::vector<JsonValue> points(chosen.size() + 1);
-  for_each_index(points.size(), [&](std::size_t index) {
-    const Candidate& candidate = index == 0 ? Candidate{sweep.today} : sweep.candidates[chosen[index - 1]];
-    points[index] = write_point(candidate.prediction, text_of(candidate.ruled_out));
+void add_shares(const whatif::TimeSpent& spent, const glue::Bill& bill, Diagnosis& diagnosis) {
+  for (const auto& [cause, time] : spent.time) {
+    diagnosis.time.push_back({std::string(whatif::names_of(cause).as_time), format_duration(time),
+                              Seconds(time) / bill.execution_time});
+  }
+  for (const auto& [cause, cost] : spent.cost) {
+    diagnosis.cost.push_back({std::string(whatif::names_of(cause).as_cost), format_usd(cost),
+                              bill.cost > Usd() ? cost.dollars / bill.cost.dollars : 0});
+  }
+}
+
+void add_slot_use(const whatif::LoadedJob& job, const Prediction& today, const StagePictures& pictures,
+                  const glue::Catalogue& catalogue, Choices& choices) {
+  const SlotUse simulated = pictures.slot_use(today_name(today.config) + ", simulated", pictures.timeline());
+  // A recorded run says nothing beside one of other data or another script.
+  if (!job.recordings.empty() && !today.config.changes_data() &&
+      !job.workload.notes.has(Code::script_changed)) {
+    choices.before = pictures.slot_use("The recorded run", whatif::recorded_timeline(job.recordings.front()));
+  } else if (today.succeeds()) {
+    choices.before = simulated;
+  }
+  choices.legend = pictures.legend();
+  for_each_index(choices.list.size(), [&](std::size_t index) {
+    Choices::Choice& choice = choices.list[index];
+    if (!choice.spot) {
+      if (choice.is_today) choice.slots = choices.before;
+      return;
+    }
+    choice.slots =
+        choice.is_today
+            ? simulated
+            : pictures.slot_use(choice.cluster + ", simulated",
+                                whatif::simulated_timeline(in_detail(job, choice.config, catalogue)));
   });
-  std::optional<std::int64_t> recommended;
-  if (sweep.recommended)
-    recommended = std::find(chosen.begin(), chosen.end(), *sweep.recommended) - chosen.begin() + 1;
+}
 
-  std::vector<std::string> legend, savings, warnings = sweep.notes.warnings();
-  for (const auto& stage : write_point.coloured)
-    legend.push_back(std::to_string(stage.id) + " " + shorten(stage.name, 60));
-  for (const whatif::Finding& finding : explanation.findings) savings.push_back(describe_saving(finding));
-  for (const auto& [candidate, risk] : sweep.alternatives) {
-    const Prediction& other = sweep.candidates[candidate].prediction;
-    warnings.push_back("Not picked: " + summary(other, label(other, sweep.today)) + ". " + risk.text());
+Report job_report(const whatif::LoadedJob& job, const SweepRequest& request,
+                  const glue::Catalogue& catalogue) {
+  const auto answer = sweep_job(job, request, catalogue);
+  const whatif::Sweep& sweep = answer->result();
+  const Prediction today = in_detail(job, sweep.today.config, catalogue);
+  const whatif::TimeSpent spent = whatif::time_spent(today);
+  const StagePictures pictures(today);
+
+  Report report = report_of(*answer, catalogue);
+  add_slot_use(job, sweep.today, pictures, catalogue,
+               report.choices.emplace(choices_of(sweep, job.workload.name, request.goal)));
+  Diagnosis& diagnosis = report.diagnosis.emplace(diagnose(job, sweep, request.space, catalogue));
+  if (sweep.today.succeeds()) add_shares(spent, today.bill, diagnosis);
+  Schedule& stages = report.schedules.emplace_back(pictures.schedule(spent.critical_path));
+  stages.title = "The longest stages";
+  stages.caption =
+      fmt::format("{}: {}, as simulated{}.", today_name(today.config), glue::describe(today.cluster),
+                  !sweep.today.succeeds() ? " for a run that went on past its failure"
+                  : today.partial         ? " for the recorded part only"
+                                          : "");
+  return report;
+}
+
+/// `today` is null where the run is today's own.
+Schedule job_schedule(const workload::Pipeline& pipeline, const whatif::PipelineRun& run,
+                      const whatif::PipelineRun* today) {
+  const std::vector<Duration> slack = whatif::slack_of(pipeline, run);
+  Schedule schedule{
+      .noun = "job", .wait_for = "the quota", .length = run.wall_time, .leading = run.jobs.size()};
+  for (std::size_t i = 0; i < run.jobs.size(); ++i) {
+    const whatif::JobRun& job = run.jobs[i];
+    const Prediction& before = today != nullptr ? today->jobs[i].prediction : job.prediction;
+    const std::string from = label(before, before), to = label(job.prediction, before);
+    std::string detail = fmt::format("{}{}, {} a run.", to, from != to ? ", in place of " + from : "",
+                                     format_usd(job.prediction.bill.cost));
+    if (job.queued > Duration())
+      detail += fmt::format(" Waits {} for the quota.", format_duration(job.queued));
+    if (slack[i] > Duration()) detail += fmt::format(" Slack: {}.", format_duration(slack[i]));
+    schedule.rows.push_back(
+        {.name = job.name,
+         .time = job.end - job.start,
+         .detail = std::move(detail),
+         .is_critical = std::count(run.critical_path.begin(), run.critical_path.end(), i) > 0,
+
+         .running = {{job.start, job.end}},
+         .slack = slack[i]});
+    if (job.queued > Duration()) schedule.rows.back().waiting = {{job.start - job.queued, job.start}};
   }
-  if (sweep.trial) warnings.push_back(sweep.trial->reason);
-  return JsonValue::object(
-      {{"points", points},
-       {"recommended", recommended},
-       {"recorded", recorded ? timeline_picture(*recorded, write_point.coloured) : JsonValue()},
-       {"legend", legend},
-       {"stages", stage_picture(explanation, simulated, recorded ? &*recorded : nullptr)},
-       {"explanation", to_json(explanation)},
-       {"savings", savings},
-       {"together", describe_together(explanation)},
+  std::stable_sort(schedule.rows.begin(), schedule.rows.end(), [](const auto& a, const auto& b) {
+    return a.running.front().low < b.running.front().low;
+  });
+  schedule.caption =
+      fmt::format("{} end to end{}. {}", format_duration(run.wall_time),
+                  run.partial ? ", for the recorded parts only" : "", critical_path_text(pipeline, run));
+  return schedule;
+}
 
-       {"warnings", warnings}});
+std::vector<JobPick> job_picks(const whatif::PipelineSweep& sweep) {
+  std::vector<JobPick> picks;
+  for (std::size_t i = 0; sweep.recommended && i < sweep.today.jobs.size(); ++i) {
+    const whatif::JobRun& job = sweep.recommended->jobs[i];
+    const Prediction& today = sweep.today.jobs[i].prediction;
+    const std::string cluster = label(job.prediction, today);
+    if (cluster == label(today, today)) continue;
+    JobPick& pick = picks.emplace_back(JobPick{.title = job.name + ": " + summary(job.prediction, cluster),
+                                               .snippets = snippets_for(job.name, job.prediction, today)});
+    for (const Note& note : sweep.notes.all()) {
+      if (note.code == Code::pick_has_risk && note.about == job.name) pick.caution = note.text();
+    }
+  }
+  return picks;
+}
+
+Report pipeline_report(const workload::Pipeline& pipeline, const SweepRequest& request,
+                       const glue::Catalogue& catalogue) {
+  const auto answer = sweep_jobs(pipeline, request, catalogue);
+  const whatif::PipelineSweep& sweep = answer->result();
+  Report report = report_of(*answer, catalogue);
+  report.picks = job_picks(sweep);
+  if (sweep.recommended && !report.picks.empty())
+    report.schedules.emplace_back(job_schedule(pipeline, *sweep.recommended, &sweep.today)).title =
+        "As recommended";
+  if (!sweep.today.failure) {
+    report.schedules.emplace_back(job_schedule(pipeline, sweep.today, nullptr)).title =
+        today_name(whatif::todays_config(request.space));
+  }
+  // Both have one axis.
+  Duration length{};
+  for (const Schedule& schedule : report.schedules) length = std::max(length, schedule.length);
+  for (Schedule& schedule : report.schedules) {
+    schedule.length = length;
+    schedule.deadline = request.goal.deadline ? request.goal.deadline : pipeline.deadline;
+  }
+  return report;
+}
+
+Report any_report(const Subject& subject, const SweepRequest& request, const glue::Catalogue& catalogue) {
+  if (const auto* job = std::get_if<whatif::LoadedJob>(&subject.evidence))
+    return job_report(*job, request, catalogue);
+  if (const auto* pipeline = std::get_if<workload::Pipeline>(&subject.evidence))
+    return pipeline_report(*pipeline, request, catalogue);
+  const auto answer = sweep_records(subject, request, catalogue);
+  Report report = report_of(*answer, catalogue);
+  report.choices = choices_of(answer->result(), report.answer.title, request.goal);
+  return report;
 }
 
 }  // namespace
 
 Report report(const Subject& subject, const SweepRequest& request, const glue::Catalogue& catalogue) {
-  if (!std::holds_alternative<whatif::LoadedJob>(subject.evidence))
-    throw InputError(subject.inputs.front() + ": a report needs one job's event log or scenario");
-  const auto& job = std::get<whatif::LoadedJob>(subject.evidence);
-  const whatif::Sweep sweep =
-      whatif::sweep(job.workload, request.space, request.goal, request.options, catalogue);
-  const auto described = [&](const Prediction& run) { return summary(run, label(run, sweep.today)); };
-  const std::string today = described(sweep.today);
-  const std::string pick = sweep.keeps_today   ? "Keep " + today
-                           : sweep.recommended ? described(sweep.candidates[*sweep.recommended].prediction)
-                                               : "No recommendation";
-  return {job.workload.name, sweep.reason, pick, today, catalogue.date, page_data(job, sweep, catalogue),
-          sweep.notes};
+  SweepRequest whole = request;
+  whole.details = true;
+  Report result;
+  with_threads(request.options.threads, [&] { result = any_report(subject, whole, catalogue); });
+  return result;
 }
 
 }  // namespace gluesim::answers

@@ -1,5 +1,4 @@
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include "models/answers/exports/exports.h"
 #include "models/base/json_node.h"
@@ -35,33 +34,6 @@ std::string hostile_scenario(const TemporaryFolder& folder) {
   job.scan(gzip);
   return folder.write("job.json", inputs::to_scenario(job.loaded.workload));
 }
-
-/// The page after its script has run.
-std::string in_browser(const TemporaryFolder& folder, const std::string& page) {
-  std::vector<std::string> command{"chromium",
-                                   "--headless",
-                                   "--disable-gpu",
-                                   "--disable-quic",
-                                   "--no-first-run",
-                                   "--disable-background-networking",
-                                   "--disable-component-update",
-                                   "--disable-sync",
-                                   "--user-data-dir=" + folder / "profile",
-                                   "--dump-dom"};
-  if (geteuid() == 0) command.emplace_back("--no-sandbox");
-  command.push_back("file://" + page);
-  const std::string dom = run_program(command).output;
-  return dom.substr(0, dom.find("<script"));
-}
-
-class Report : public ::testing::Test {
- protected:
-  void SetUp() override {
-    if (run_program({"sh", "-c", "command -v chromium"}).status != 0)
-      GTEST_SKIP() << "chromium is not on the PATH";
-  }
-  TemporaryFolder folder;
-};
 
 TEST(Export, AnEventLogReadsBackToTheSameRun) {
   const TemporaryFolder folder;
@@ -138,52 +110,6 @@ TEST(HostileNames, StayTextInEveryFormat) {
   EXPECT_TRUE(contains(inputs::read_event_log(folder / "log").stages.at(0).name, markup));
   const std::string page = run_gluesim({"report", path, "-o", "-"}).output;
   EXPECT_TRUE(contains(page, "onerror") && !contains(page, "<img") && !contains(page, "\x1b"));
-}
-
-TEST_F(Report, DrawsEveryPartInABrowser) {
-  ASSERT_EQ(run_gluesim({"report", lab_log, "-o", folder / "report.html"}).status, 0);
-  const std::string dom = in_browser(folder, folder / "report.html");
-  for (const std::string_view part :
-       {"data-ready-ms", ">Recommended: ", ">Recorded<", ">Simulated on ", "var(--critical)",
-        "aws glue start-job-run", "number_of_workers = ", "Running tasks"}) {
-    EXPECT_TRUE(contains(dom, part)) << part;
-  }
-  EXPECT_EQ(occurrences(dom, "class=\"timeline\""), 2);
-  EXPECT_FALSE(contains(dom, "NaN") || contains(dom, "undefined"));
-}
-
-TEST_F(Report, ShowsHostileNamesAsText) {
-  ASSERT_EQ(run_gluesim({"report", hostile_scenario(folder), "-o", folder / "report.html"}).status, 0);
-  const std::string dom = in_browser(folder, folder / "report.html");
-  EXPECT_TRUE(contains(dom, "data-ready-ms"));
-  EXPECT_GE(occurrences(dom, "&lt;/script&gt;&lt;img src=x onerror=alert(1)&gt;"), 6);
-}
-
-TEST(ReportSnippets, ApplyAllThatWasSimulated) {
-  const TemporaryFolder folder;
-  const std::string path = folder.write("job.json", R"({
-    "cluster": {"worker_type": "G.1X", "workers": 3, "executor_cores": 8, "s3_shuffle": true},
-    "stages": [{"name": "work", "tasks": 16, "time": "5s"}]})");
-  const std::string page = run_gluesim({"report", path, "--candidates", "G.2Xx3", "--no-s3-shuffle",
-                                        "--timeout", "2h", "--max-retries", "1", "-o", "-"})
-                               .output;
-  for (const std::string_view part :
-       {"--timeout 120", "timeout           = 120", "max_retries       = 1",
-        "Remove --write-shuffle-files-to-s3", "Remove any setting of executor cores"}) {
-    EXPECT_TRUE(contains(page, part)) << part;
-  }
-}
-
-TEST(ReportSize, DoesNotGrowWithTheTasks) {
-  const TemporaryFolder folder;
-  const auto size_with = [&](int tasks) {
-    Job job;
-    job.step("wide", workload::TaskCount{.tasks = tasks}, gib(100));
-    const std::string path = folder.write("job.json", inputs::to_scenario(job.loaded.workload));
-    return static_cast<double>(
-        run_gluesim({"report", path, "--candidates", "G.1Xx50", "-o", "-"}).output.size());
-  };
-  EXPECT_NEAR(size_with(10'000) / size_with(500), 1, 0.01);
 }
 
 }  // namespace

@@ -5,6 +5,7 @@ Without them it is skipped, unless CI is set.
 """
 
 import gzip
+import html
 import http.client
 import http.server
 import json
@@ -434,9 +435,9 @@ class WithMoto(unittest.TestCase):
         for job, chain in chains.items():
             (self.folder / "job.json").write_text(json.dumps(scenario | {"name": job}))
             page = self.gluesim("report", "job.json", *flags, "-o", "-")
-            data = json.loads(page.split('id="data">')[1].split("</script>")[0])
+            snippet = page.split("One trial run</h4>")[1].split("<pre>")[1]
             # Only get-job goes to moto, so that no run is added to the other tests' jobs.
-            command = data["points"][-1]["cli"].replace(
+            command = html.unescape(snippet.split("</pre>")[0]).replace(
                 "aws glue start-job-run", r"printf '%s\0'"
             )
             words = subprocess.run(

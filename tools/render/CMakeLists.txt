@@ -1,0 +1,1 @@
+gluesim_embed(gluesim_cli page_css page.css)
