@@ -20,6 +20,8 @@ using answers::Choices, answers::Schedule, answers::SlotUse;
 
 /// In percent of the chart, about.
 constexpr double mark_radius = 3;
+/// The opacity of a bar that is nearly all gaps, and of one that looks pale.
+constexpr double faintest = 0.15, pale = 0.8;
 
 Html ruler(const Axis& axis) {
   Html words;
@@ -133,7 +135,9 @@ Html band_path(const SlotUse& use, const std::string& style_class, double width,
   const double step = width / static_cast<double>(use.periods.size());
   const auto heights = [&](std::size_t period) {
     const auto [low, high] = band(use.periods[period]);
-    return std::pair(std::round(100 * (1 - low / top)), std::round(100 * (1 - high / top)));
+    const double floor = std::round(100 * (1 - low / top)), roof = std::round(100 * (1 - high / top));
+    // A lone straggler among many slots still shows.
+    return std::pair(floor, high - low > 0.5 ? std::min(roof, floor - 2) : roof);
   };
   for (std::size_t first = 0, end = 0; first < use.periods.size(); first = end) {
     const auto level = heights(first);
@@ -165,17 +169,17 @@ Html slots_figure(const SlotUse& use, Duration length, double top) {
 
 Html schedule_rows(const Schedule& schedule, std::span<const Schedule::Row> rows, const Axis& axis,
                    const Html& backdrop) {
-  const auto bar = [&](const char* style_class, const whatif::Interval<Time>& span) {
-    if (span.high <= span.low) return Html();
-    return html(R"(<i class="{}" style="left:{}%;width:{}%"></i>)", style_class, axis.place(span.low),
-                axis.place(span.high - span.low));
+  const auto bar = [&](const char* style_class, const Schedule::Bar& span) {
+    if (span.to <= span.from) return Html();
+    return html(R"(<i class="{}" style="left:{}%;width:{}%;opacity:{}"></i>)", style_class,
+                axis.place(span.from), axis.place(span.to - span.from), std::max(faintest, span.density));
   };
   Html body;
   for (const Schedule::Row& row : rows) {
     Html bars = backdrop;
     for (const auto& span : row.waiting) bars += bar("waits", span);
     if (!row.running.empty())
-      bars += bar("slack", {row.running.back().high, row.running.back().high + row.slack});
+      bars += bar("slack", {row.running.back().to, row.running.back().to + row.slack});
     for (const auto& span : row.running) bars += bar(row.is_critical ? "critical" : "runs", span);
     body += html(
         R"(<tr><th scope="row"><b>{}</b>{}{}</th><td class="figure">{}</td><td><div class="track">{}</div></td></tr>)"
@@ -226,6 +230,9 @@ Html schedule_figure(const Schedule& schedule) {
   const std::span<const Schedule::Row> rows = schedule.rows;
   const auto any = [&](auto has) { return std::any_of(rows.begin(), rows.end(), has); };
   if (any([](const auto& row) { return !row.is_critical; })) legend += key("runs", "Off it");
+  const auto is_pale = [](const Schedule::Bar& bar) { return bar.density < pale; };
+  if (any([&](const auto& row) { return std::any_of(row.running.begin(), row.running.end(), is_pale); }))
+    legend += key("critical pale", "Paler: it runs on and off");
   if (any([](const auto& row) { return !row.waiting.empty(); }))
     legend += key("waits", "Waiting for " + schedule.wait_for);
   if (any([](const auto& row) { return row.slack > Duration(); }))

@@ -12,8 +12,18 @@ for (const code of document.querySelectorAll(".code pre")) {
   code.before(button);
 }
 
-// The link speaks of the recommendation, which is the first choice.
-document.querySelector('nav a[href="#apply"]')?.addEventListener("click", () => document.getElementById("choice-1")?.click());
+// In a notebook's frame, a link to a part of the page would load the notebook itself.
+for (const link of document.querySelectorAll("nav a")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const part = document.querySelector(link.getAttribute("href"));
+    // This link speaks of the recommendation, which is the first choice.
+    if (part.id === "apply") document.getElementById("choice-1")?.click();
+    part.tabIndex = -1;
+    part.focus({ preventScroll: true });
+    part.scrollIntoView();
+  });
+}
 
 // Paper cannot be unfolded.
 addEventListener("beforeprint", () => {

@@ -41,6 +41,7 @@ double distance(const Choices::Spot& a, const Choices::Spot& b) {
 std::vector<Choices::Spot> thinned(const std::vector<Choices::Spot>& spots) {
   if (spots.size() <= most_dots) return spots;
   std::vector<Choices::Spot> kept;
+  kept.reserve(most_dots);
   for (std::size_t step = 0; step < most_dots; ++step)
     kept.push_back(spots[step * (spots.size() - 1) / (most_dots - 1)]);
   return kept;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstdint>
 #include <set>
@@ -21,15 +20,15 @@ using whatif::Timeline;
 using Spans = std::vector<whatif::Interval<Time>>;
 
 constexpr std::size_t periods = 120, most_rows = 30, leading_rows = 8;
-/// A gap under this part of the axis is about a pixel wide.
-constexpr int finest_part = 400;
+/// A gap under this part of the axis is too short to draw.
+constexpr int finest_part = 100;
 
-/// In order, and joined where no more than `gap` parts them.
-Spans merged(Spans spans, Duration gap = {}) {
+/// In order, and with no overlap.
+Spans merged(Spans spans) {
   std::sort(spans.begin(), spans.end(), [](const auto& a, const auto& b) { return a.low < b.low; });
   Spans joined;
   for (const auto& span : spans) {
-    if (joined.empty() || span.low > joined.back().high + gap) joined.push_back(span);
+    if (joined.empty() || span.low > joined.back().high) joined.push_back(span);
     joined.back().high = std::max(joined.back().high, span.high);
   }
   return joined;
@@ -39,6 +38,22 @@ Duration length_of(const Spans& spans) {
   Duration sum{};
   for (const auto& span : spans) sum += span.high - span.low;
   return sum;
+}
+
+std::vector<Schedule::Bar> bars_of(const Spans& spans, Duration least_gap) {
+  std::vector<Schedule::Bar> bars;
+  Duration filled{};
+  for (const auto& [from, to] : spans) {
+    if (bars.empty() || from >= bars.back().to + least_gap) {
+      bars.push_back({from, to});
+      filled = to - from;
+      continue;
+    }
+    filled += to - from;
+    bars.back().to = to;
+    bars.back().density = Seconds(filled) / (to - bars.back().from);
+  }
+  return bars;
 }
 
 /// Calls `add` with each period that the interval touches, and the share of the period that it covers.
@@ -53,10 +68,10 @@ void over_periods(Time from, Time to, SlotUse& use, Add add) {
   }
 }
 
-/// Skew is worth a word where the rest of the stage waits for it. These bounds are assumed.
-bool is_skewed(const whatif::TaskTimes& times, Duration running) {
-  const Duration excess = times.longest - times.median;
-  return times.longest >= 3 * times.median && 4 * excess >= running && excess >= std::chrono::seconds(1);
+/// Skew is worth a word where the stage waits for it, and the run would feel that. These bounds are assumed.
+bool is_skewed(const whatif::TaskTimes& times, std::int64_t stages, Duration running, Duration run) {
+  const Duration excess = stages * (times.longest - times.median);
+  return times.longest >= 3 * times.median && 4 * excess >= running && 20 * excess >= run;
 }
 
 }  // namespace
@@ -113,11 +128,12 @@ std::string StagePictures::last_parent(sim::StageIndex stage) const {
 Schedule StagePictures::schedule(const std::vector<sim::StageIndex>& critical_path) const {
   const std::set<sim::StageIndex> critical(critical_path.begin(), critical_path.end());
   const std::vector<whatif::TaskTimes> times = whatif::task_times(timeline_);
-  const Duration pixel = timeline_.end / finest_part;
+  const Duration least_gap = timeline_.end / finest_part;
   Schedule schedule{.noun = "stage", .wait_for = "slots", .length = timeline_.end, .leading = leading_rows};
   for (const Group& group : std::span(groups_).first(std::min(most_rows, groups_.size()))) {
-    Schedule::Row row{
-        .name = name_of(group), .time = length_of(group.running), .running = merged(group.running, pixel)};
+    Schedule::Row row{.name = name_of(group),
+                      .time = length_of(group.running),
+                      .running = bars_of(group.running, least_gap)};
     std::int64_t tasks = 0;
     sim::StageIndex slowest = group.stages.front();
     for (const sim::StageIndex index : group.stages) {
@@ -127,15 +143,18 @@ Schedule StagePictures::schedule(const std::vector<sim::StageIndex>& critical_pa
     }
     const whatif::TaskTimes& spread = times[slowest];
     row.detail = count_of(tasks, "task");
-    if (tasks > 1 && group.stages.size() == 1)
-      row.detail += " of typically " + format_duration(spread.median);
+    if (tasks > 1 && group.stages.size() == 1) {
+      const std::string median = format_duration(spread.median), longest = format_duration(spread.longest);
+      row.detail += fmt::format(
+          " of {}", median == longest ? median : fmt::format("typically {} and at most {}", median, longest));
+    }
     if (group.stages.size() == 1) row.detail += last_parent(slowest);
-    if (const Duration waited = length_of(group.submitted) - row.time; waited > pixel) {
+    if (const Duration waited = length_of(group.submitted) - row.time; waited > least_gap) {
       row.detail += fmt::format(". Waits {} for slots", format_duration(waited));
-      row.waiting = merged(group.submitted, pixel);
+      row.waiting = bars_of(group.submitted, least_gap);
     }
     row.detail += '.';
-    if (is_skewed(spread, row.time / std::ssize(group.stages))) {
+    if (is_skewed(spread, std::ssize(group.stages), row.time, timeline_.end)) {
       row.caution = fmt::format("Skew: the longest task takes {}, and the median {}.",
                                 format_duration(spread.longest), format_duration(spread.median));
     }

@@ -31,13 +31,17 @@ struct SlotUse {
 
 /// Stages or jobs, each on a row beside one axis of time.
 struct Schedule {
+  struct Bar {
+    Time from{}, to{};
+    double density = 1;  ///< The share of it that is filled, where gaps are too short to draw.
+  };
   struct Row {
     std::string name;
     Duration time{};  ///< While it runs.
     std::string detail, caution;
     bool is_critical = false;
-    std::vector<whatif::Interval<Time>> waiting, running;  ///< Running covers waiting.
-    Duration slack{};                                      ///< After it has run.
+    std::vector<Bar> waiting, running;  ///< Running covers waiting.
+    Duration slack{};                   ///< After it has run.
   };
 
   std::string title, caption;

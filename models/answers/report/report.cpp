@@ -99,7 +99,7 @@ void add_slot_use(const whatif::LoadedJob& job, const Prediction& today, const S
     choices.before = simulated;
   }
   choices.legend = pictures.legend();
-  for_each_index(choices.list.size(), [&](std::size_t index) {
+  for_each_index("Drawing the choices", choices.list.size(), [&](std::size_t index) {
     Choices::Choice& choice = choices.list[index];
     if (!choice.spot) {
       if (choice.is_today) choice.slots = choices.before;
@@ -162,7 +162,7 @@ Schedule job_schedule(const workload::Pipeline& pipeline, const whatif::Pipeline
     if (job.queued > Duration()) schedule.rows.back().waiting = {{job.start - job.queued, job.start}};
   }
   std::stable_sort(schedule.rows.begin(), schedule.rows.end(), [](const auto& a, const auto& b) {
-    return a.running.front().low < b.running.front().low;
+    return a.running.front().from < b.running.front().from;
   });
   schedule.caption =
       fmt::format("{} end to end{}. {}", format_duration(run.wall_time),

@@ -19,8 +19,10 @@ Duration within_quota(const Timetable& timetable, std::vector<JobSize> sizes, st
     return timetable.end(sizes) <= end;
   };
   if (ends_in_time(most)) return most;
-  Duration least{};
-  while (most - least > std::chrono::seconds(1)) {
+  constexpr Duration step = std::chrono::seconds(1);
+  if (most <= step || !ends_in_time(step)) return {};
+  Duration least = step;
+  while (most - least > step) {
     const Duration middle = (least + most) / 2;
     (ends_in_time(middle) ? least : most) = middle;
   }

@@ -14,7 +14,9 @@
 #include "models/base/json_node.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/inputs/scenario/scenario_file.h"
 #include "tests/support/aws_samples.h"
+#include "tests/support/jobs.h"
 #include "tests/support/program.h"
 
 namespace gluesim::testing {
@@ -346,12 +348,29 @@ TEST(Page, NamesTheSkewedStage) {
 TEST(Page, DoesNotGrowWithTasksOrStages) {
   const TemporaryFolder folder;
   Words stages;
+  stages.reserve(400);
   for (int i = 0; i < 400; ++i)
     stages.push_back(fmt::format(R"({{"name": "step {}", "tasks": 30, "time": "{}s"}})", i, 1 + i % 7));
   const std::string page =
       page_of({folder.write("job.json", R"({"stages": [)" + join(stages, ",") + "]}"), "--workers", "5"});
   EXPECT_THAT(page, HasSubstr("Not shown: 370 stages"));
   EXPECT_LT(page.size(), 80'000U);
+}
+
+TEST(Page, CountsTheStagesOfALoopAsOne) {
+  const TemporaryFolder folder;
+  Job job;
+  for (int lap = 0; lap < 150; ++lap) {
+    for (const auto& [name, seconds] : {std::pair("heavy", 9), std::pair("light", 1)}) {
+      job.action();
+      job.step(name, workload::TaskCount{.tasks = 4}, {}).cost = {.fixed = Seconds(seconds)};
+    }
+  }
+  const std::string path = folder.write("job.json", inputs::to_scenario(job.loaded.workload));
+  const Words rows = schedule_rows(page_of({path, "--workers", "5"}));
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_THAT(rows[0], AllOf(StartsWith("150 stages: heavy"), ::testing::ContainsRegex("opacity:0.[89]")));
+  EXPECT_THAT(rows[1], AllOf(StartsWith("150 stages: light"), HasSubstr("opacity:0.15")));
 }
 
 TEST(Page, AppliesAllThatWasSimulated) {
