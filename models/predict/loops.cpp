@@ -80,7 +80,7 @@ std::vector<Round> rounds_of(const spark::Plan& plan, const sim::Run& run) {
   return rounds;
 }
 
-/// The longest of each kind stands for the rest, since it is the likeliest to fill memory or disk.
+/// The round whose work is most usual for its length stands for the rest of its kind.
 void weigh_by_kind(std::vector<Round>& rounds) {
   const auto level = [](double amount) { return std::lround(std::log1p(amount) / std::log(alike)); };
   std::map<std::tuple<std::uint64_t, long, long, long>, std::vector<Round*>> kinds;
@@ -92,14 +92,18 @@ void weigh_by_kind(std::vector<Round>& rounds) {
         &round);
   }
   for (const auto& [kind, members] : kinds) {
-    Round* longest = members.front();
-    double seconds = 0;
+    double seconds = 0, task_seconds = 0;
     for (Round* round : members) {
-      if (round->seconds >= longest->seconds) longest = round;
       seconds += round->seconds;
+      task_seconds += round->task_seconds;
       round->times = 0;
     }
-    longest->times = longest->seconds > 0 ? seconds / longest->seconds : 1;
+    const auto oddness = [&](const Round* round) {
+      return std::abs(round->task_seconds * seconds - task_seconds * round->seconds);
+    };
+    Round& usual = **std::min_element(members.rbegin(), members.rend(),
+                                      [&](const Round* a, const Round* b) { return oddness(a) < oddness(b); });
+    usual.times = usual.seconds > 0 ? seconds / usual.seconds : 1;
   }
 }
 

@@ -23,7 +23,7 @@ struct Abridged {
   std::vector<Repeat> repeats;
 };
 
-/// Keeps the first rounds, and the longest of each kind after them. Under `config` the whole then takes as
+/// Keeps the first rounds, and one of each kind after them. Under `config` the whole then takes as
 /// long as the job does. Nothing where that would not spare most of the work.
 std::optional<Abridged> abridge(const workload::Workload& workload, const workload::Config& config,
                                 const glue::Catalogue& catalogue);

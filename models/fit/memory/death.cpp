@@ -245,8 +245,11 @@ void record_death(workload::Workload& workload, const Death& death, const Record
     excess = std::max(least_excess, estimated > 1 ? estimated : enough);
     bound = fmt::format("Going by the good run it needs about {}, which every prediction now allows for.",
                         format_size(Bytes::nearest(std::min(had * excess, 1e18))));
-    if (shortage.data_scale > 1.1) {
-      bound += fmt::format(" It had {0:.3g} times the data: for its runtime, add ‹data_scale={0:.3g}›.",
+    const auto grows = [](const workload::Source& source) { return !source.lookup; };
+    if (shortage.data_scale > 1.1 && std::any_of(workload.sources.begin(), workload.sources.end(), grows)) {
+      // The cluster is for the run that died, which a Timeout that suits the good run would stop.
+      workload.changes.data_scale = shortage.data_scale;
+      bound += fmt::format(" It had {:.3g} times the data, and so do the figures; ‹data_scale=1› gives the good run's.",
                            shortage.data_scale);
     }
   }

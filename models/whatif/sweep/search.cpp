@@ -26,14 +26,15 @@ std::vector<Point*> each_once(std::vector<Point*> points) {
   return points;
 }
 
+std::optional<Duration> slow_time(const Prediction& run) {
+  return run.range ? std::optional(run.range->wall_time.high) : std::nullopt;
+}
+
 Quest any_sound() { return {{}, {}, 0, true}; }
 
 /// Large clusters are the slowest to simulate, and the least likely to be picked.
 int next_on_grid(int workers) { return workers < 16 ? (3 * workers + 1) / 2 : 2 * workers; }
 
-Duration longest_time(const Prediction& run) {
-  return run.on_largest_input.value_or(run.bill).execution_time;
-}
 
 /// What Auto Scaling costs at its bad end, besides its bill. AWS does not say when it starts to bill a
 /// worker, so that is taken to be the moment that it is asked for, and the run's start for the first.
@@ -56,6 +57,10 @@ void mind_the_timeout(Prediction& run, Duration safe_time) {
 }
 
 }  // namespace
+
+Duration longest_time(const Prediction& run) {
+  return run.on_largest_input.value_or(run.bill).execution_time;
+}
 
 bool often_misses(const Prediction& prediction, Duration deadline) {
   return prediction.range &&
@@ -167,8 +172,38 @@ void Search::draw_ranges(std::vector<Point*> points) {
 
 bool Search::confirm(std::vector<Point*> points, bool range) {
   std::erase_if(points, [](const Point* point) { return !point || !point->screened; });
-  simulate(each_once(points), range, /*in_full=*/true);
+  points = each_once(std::move(points));
+  std::vector<std::pair<Duration, std::optional<Duration>>> screened;
+  screened.reserve(points.size());
+  for (const Point* point : points) screened.emplace_back(point->prediction->spark_time, slow_time(*point->prediction));
+  simulate(points, range, /*in_full=*/true);
+  const auto compare = [&](Duration before, Duration now) {
+    screening_error_ = std::max(screening_error_, std::abs(to_seconds(before - now)) / std::max(1.0, to_seconds(now)));
+  };
+  for (std::size_t i = 0; i < points.size(); ++i) {
+    if (!points[i]->prediction) continue;
+    const auto& [time, slow] = screened[i];
+    compare(time, points[i]->prediction->spark_time);
+    if (slow) compare(*slow, slow_time(*points[i]->prediction).value_or(*slow));
+  }
   return !points.empty();
+}
+
+std::vector<Point*> Search::rivals(const Point* pick, const Quest& aim) {
+  constexpr double negligible = 0.001;
+  std::vector<Point*> found;
+  if (screening_error_ < negligible) return found;
+  const double at_best = 1 / (1 + 2 * screening_error_);
+  for (Point& point : points_) {
+    if (!point.screened || !is_in(point, aim) || (series_[point.series].is_bold && (!pick || point.series != pick->series))) continue;
+    Duration time = point.figures.time;
+    if (aim.at_p90) time = slow_time(*point.prediction).value_or(from_seconds(to_seconds(time) * (1 + least_margin(point))));
+    time = from_seconds(to_seconds(time) * at_best);
+    const Usd cost = point.figures.cost * at_best;
+    if (aim.allows(time, cost) && (!pick || aim.merit(time, cost) <= aim.merit(pick->figures.time, pick->figures.cost)))
+      found.push_back(&point);
+  }
+  return found;
 }
 
 double Search::least_margin(const Point& point) const {
@@ -227,84 +262,9 @@ Point* Search::first_in_time(const std::vector<Point*>& ranked, const Quest& aim
   return nullptr;
 }
 
-std::vector<Search::Gap> Search::gaps() const {
-  std::vector<Gap> found;
-  // The first and last count of every series have been tried, so no gap spans two series.
-  for (std::size_t first = 0, last = 1; last < points_.size(); ++last) {
-    if (!points_[last].tried) continue;
-    if (last > first + 1) found.push_back({first, last});
-    first = last;
-  }
-  return found;
-}
 
-/// Where every slot is kept busy, all counts cost nearly the same, and only the work that must be done can
-/// tell them apart.
-void Search::raise_to_load(const Prediction& first, const Prediction& last, const glue::Cluster& fewest,
-                           const Quest& aim, glue::Bill& bill) const {
-  const auto least_work = [&](const Load& load) {
-    return to_seconds(load.task_time) - aim.slack * to_seconds(load.in_few_waves);
-  };
-  const double idle = to_seconds(std::min(first.load.idle, last.load.idle)) * (1 - aim.slack);
-  const double busy = std::max(0.0, std::min(least_work(first.load), least_work(last.load))) / last.slots;
-  const auto bill_for = [&](double seconds) {
-    return glue::bill(fewest, from_seconds(idle + seconds),
-                      from_seconds(busy * last.cluster.hardware.executors),
-                      yardstick_.workload().baseline.unlogged_start);
-  };
-  bill.wall_time = std::max(bill.wall_time, bill_for(busy).wall_time);
-  // No count of the gap wastes less on its driver than the last, or on idling than the fewest. A second
-  // comes off since the bill is rounded up.
-  const double at_fewest = fewest.auto_scaling ? busy : busy * last.cluster.workers / fewest.workers;
-  bill.cost = std::max(bill.cost, bill_for(std::max(0.0, at_fewest - 1)).cost);
-}
 
-/// The time of the gap's fastest neighbour up to twice its size, on its fewest workers. Nothing if it holds
-/// no count that could be picked.
-std::optional<glue::Bill> Search::best_case(const Gap& gap, const Quest& aim) const {
-  const Point& first = points_[gap.first];
-  const Point& last = points_[gap.last];
-  if (!is_sound(first) && !is_sound(last)) {
-    // Too few workers may fail in one way and too many in another, with room for anything between.
-    const auto is_late = [&](const Prediction& run) {
-      return longest_time(run) > yardstick_.safe_time(run.cluster);
-    };
-    if (!first.prediction || !last.prediction) return std::nullopt;
-    const bool room = first.prediction->verdict.outcome != last.prediction->verdict.outcome ||
-                      is_late(*first.prediction) != is_late(*last.prediction);
-    return room ? std::optional(glue::Bill()) : std::nullopt;
-  }
-  if (!is_in(first, aim) && !is_in(last, aim)) return std::nullopt;
-  const Prediction& known = *(is_sound(last) ? last : first).prediction;
 
-  double seconds = to_seconds(known.bill.execution_time) * known.cluster.workers / last.workers;
-  Usd least_cost = known.bill.cost;
-  for (std::size_t i = gap.first; i < points_.size(); ++i) {
-    const Point& near = points_[i];
-    if (near.series != first.series || near.workers > 2 * last.workers) break;
-    if (!is_sound(near)) continue;
-    seconds = std::min(seconds, to_seconds(near.prediction->bill.execution_time));
-    least_cost = std::min(least_cost, near.prediction->bill.cost);
-  }
-  glue::Cluster fewest = known.cluster;
-  fewest.workers = points_[gap.first + 1].workers;
-  glue::Bill bill = glue::bill(fewest, from_seconds(seconds * (1 - aim.slack)), {}, Duration());
-  if (fewest.auto_scaling) bill.cost = least_cost * (1 - aim.slack);
-  if (first.prediction && last.prediction)
-    raise_to_load(*first.prediction, *last.prediction, fewest, aim, bill);
-  return bill;
-}
-
-bool Search::could_beat(const Gap& gap, const Point* incumbent, const Quest& aim) const {
-  const std::optional<glue::Bill> bill = best_case(gap, aim);
-  if (!bill) return false;
-  const double margin = aim.at_p90 ? least_margin(points_[gap.first]) : 0;
-  if (!aim.allows(from_seconds(to_seconds(bill->wall_time) * (1 + margin)), bill->cost)) return false;
-  if (!incumbent) return true;
-  const Figures& best = incumbent->figures;
-  if (aim.slack == 0) return aim.fastest ? bill->wall_time < best.time : bill->cost < best.cost;
-  return aim.fastest ? bill->wall_time <= best.time : microdollars(bill->cost) <= microdollars(best.cost);
-}
 
 Point* Search::best(const Quest& aim) {
   while (true) {
@@ -318,14 +278,6 @@ Point* Search::best(const Quest& aim) {
   }
 }
 
-Change Search::least_change(const Gap& gap) const {
-  const Point& known = points_[points_[gap.last].prediction ? gap.last : gap.first];
-  glue::Cluster cluster = known.prediction->cluster;
-  const double as_today = today_.cluster.workers * today_.cluster.dpu_per_worker / cluster.dpu_per_worker;
-  cluster.workers = std::clamp(static_cast<int>(std::lround(as_today)), points_[gap.first + 1].workers,
-                               points_[gap.last - 1].workers);
-  return size_of_change(today_.cluster, cluster);
-}
 
 Point* Search::nearest(const Quest& aim) {
   const auto change = [&](const Point* point) {

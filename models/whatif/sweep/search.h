@@ -30,6 +30,9 @@ struct Quest : Aim {
   bool takes_risks = false;
 };
 
+/// The billed time, on the largest input that is known.
+Duration longest_time(const Prediction& run);
+
 /// Whether its range shows it late, or failed, in more than one run of ten.
 bool often_misses(const Prediction& prediction, Duration deadline);
 
@@ -53,6 +56,9 @@ class Search {
   void draw_ranges(std::vector<Point*> points);
   /// Simulates in full those that were only screened. Returns whether there were any.
   bool confirm(std::vector<Point*> points, bool range);
+  /// The screened points that might meet the aim and be as good as `pick`, were they off by as much as others
+  /// have proved to be.
+  std::vector<Point*> rivals(const Point* pick, const Quest& aim);
 
   /// Tries more counts until no untried one could be better. Null when none meets the aim.
   Point* best(const Quest& aim);
@@ -93,6 +99,7 @@ class Search {
   std::vector<Series> series_;
   std::vector<Point> points_;  ///< By series, then by count.
   bool may_skip_ranges_ = false;
+  double screening_error_ = 0;  ///< The largest that confirm() has seen, as a share.
   /// For each series, the least that a 90th percentile has been above its prediction, as a share of it.
   std::vector<std::optional<double>> margins_;
 };

@@ -141,7 +141,9 @@ TEST(Death, TasksThatCrowdEachOtherOutAreHelpedByFewerSlots) {
 TEST(Death, BesideAGoodRunItGivesAWholeRecommendation) {
   const Workload workload = model_of({failure_log("hot_group-3000000"), failure_log("hot_group-200000")});
   EXPECT_FALSE(workload.partial);
-  EXPECT_THAT(workload.notes.warnings(), Contains(HasSubstr("‹data_scale=15")));
+  EXPECT_THAT(workload.notes.warnings(), Contains(HasSubstr("It had 15 times the data")));
+  EXPECT_NEAR(run(workload).config.data_scale.value_or(1), 15, 0.5);
+  EXPECT_GT(run(workload).spark_time, run(workload, {.data_scale = 1}).spark_time);
   EXPECT_EQ(run(workload, {.conf = {{"spark.executor.memory", "2g"}}}).verdict.outcome,
             Outcome::out_of_memory);
   const Sweep result = sweep(workload, {.worker_types = {"G.1X", "G.2X"}, .workers = {2, 3}});
