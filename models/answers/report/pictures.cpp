@@ -143,7 +143,10 @@ Schedule StagePictures::schedule(const std::vector<sim::StageIndex>& critical_pa
     }
     const whatif::TaskTimes& spread = times[slowest];
     row.detail = count_of(tasks, "task");
-    if (tasks > 1 && group.stages.size() == 1) {
+    if (is_skewed(spread, std::ssize(group.stages), row.time, timeline_.end)) {
+      row.caution = fmt::format("Skew: the longest task takes {}, and the median {}.",
+                                format_duration(spread.longest), format_duration(spread.median));
+    } else if (tasks > 1 && group.stages.size() == 1) {
       const std::string median = format_duration(spread.median), longest = format_duration(spread.longest);
       row.detail += fmt::format(
           " of {}", median == longest ? median : fmt::format("typically {} and at most {}", median, longest));
@@ -154,10 +157,6 @@ Schedule StagePictures::schedule(const std::vector<sim::StageIndex>& critical_pa
       row.waiting = bars_of(group.submitted, least_gap);
     }
     row.detail += '.';
-    if (is_skewed(spread, std::ssize(group.stages), row.time, timeline_.end)) {
-      row.caution = fmt::format("Skew: the longest task takes {}, and the median {}.",
-                                format_duration(spread.longest), format_duration(spread.median));
-    }
     schedule.rows.push_back(std::move(row));
   }
   std::int64_t others = 0;

@@ -216,7 +216,7 @@ TEST(Page, HasTheFiguresOfTheJsonForEveryScenario) {
   for (const std::string& scenario : scenarios) {
 #ifdef __SANITIZE_ADDRESS__
     // Whole sweeps would take minutes here. The release build compares those.
-    expect_one_story({scenario, "--candidates", "G.2Xx10"});
+    expect_one_story({scenario, "--workers", "10"});
 #else
     expect_one_story({scenario});
 #endif
