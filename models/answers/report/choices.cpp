@@ -132,12 +132,13 @@ class Lister {
     add(std::move(role), candidate.prediction, candidate.ruled_out);
   }
 
-  /// Of those that could be recommended, the ones that none beats.
+  /// Of those that could be recommended and were simulated whole, the ones that none beats.
   std::vector<const Candidate*> safe_frontier() const {
     std::multimap<std::pair<Usd, Duration>, const Candidate*> by_cost;
     for (const Candidate& candidate : sweep_.candidates) {
       const glue::Bill& bill = candidate.prediction.bill;
-      if (!candidate.ruled_out) by_cost.emplace(std::pair(bill.cost, bill.wall_time), &candidate);
+      if (!candidate.ruled_out && !candidate.screened)
+        by_cost.emplace(std::pair(bill.cost, bill.wall_time), &candidate);
     }
     std::vector<const Candidate*> best;
     for (const auto& [figures, candidate] : by_cost) {
