@@ -96,6 +96,7 @@ SHAPES: list[tuple[Callable[[int], dict[str, Record]], int]] = [
     (a_file_for_each_job, 500),
     (jobs_in_one_file_with_metrics_and_a_policy, 500),
     (runs_of_one_job, 15_000),
+    (runs_of_one_job, 30_000),
     (runs_in_pages, 5_000),
     (runs_of_many_tables_and_sizes, 5_000),
     (runs_of_many_tables_with_metrics, 5_000),

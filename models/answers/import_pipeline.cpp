@@ -38,11 +38,10 @@ std::optional<Flow> flow_in(const std::string& path) {
 std::optional<JsonValue> fixed_scenario(const recording::Records& records, const std::string& job,
                                         const glue::Catalogue& catalogue) {
   const fit::JobHistory history = fit::history_of(records, job, catalogue, {}, {.lenient = true});
-  constexpr std::size_t recent_runs = 20;
   fit::PastRuns runs;
   std::vector<Usd> costs;
   for (const fit::PastRun& run : history.runs) {
-    if (!run.succeeded() || runs.size() == recent_runs ||
+    if (!run.succeeded() || runs.size() == fit::recent_runs ||
         (!runs.empty() && run.tariff->cluster != runs.front()->tariff->cluster))
       continue;
     runs.push_back(&run);

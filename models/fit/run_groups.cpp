@@ -15,8 +15,7 @@ namespace gluesim::fit {
 namespace {
 
 constexpr double over_a_month_ms = 35 * day_ms;
-// Assumed: like runs are no further apart than this.
-constexpr double widest_ratio = 1.5;
+
 constexpr Duration noise = std::chrono::seconds(30);
 
 PastRuns good_runs(const JobHistory& history) {
@@ -110,7 +109,7 @@ workload::RunGroup summarise(const PastRuns& group, const PastRun& newest) {
 }
 
 /// The last month's runs that were too much for their cluster, and that no log explains.
-PastRuns breakdowns(const JobHistory& history, Duration usual, const PastRuns& with_evidence) {
+PastRuns breakdowns(const JobHistory& history, Duration usual, const std::set<const PastRun*>& evidence) {
   PastRuns runs;
   const std::int64_t now = history.runs.front().started_epoch_ms.value_or(0);
   for (const PastRun& run : history.runs) {
@@ -120,9 +119,7 @@ PastRuns breakdowns(const JobHistory& history, Duration usual, const PastRuns& w
         run.state == "TIMEOUT" ||
         (died && (read_error(run.error) || run.execution_time > usual * widest_ratio + noise));
     const bool recent = static_cast<double>(now - run.started_epoch_ms.value_or(now)) <= over_a_month_ms;
-    if (too_much && recent && run.workers() &&
-        std::count(with_evidence.begin(), with_evidence.end(), &run) == 0)
-      runs.push_back(&run);
+    if (too_much && recent && run.workers() && !evidence.contains(&run)) runs.push_back(&run);
   }
   return runs;
 }
@@ -204,13 +201,15 @@ std::vector<workload::RunGroup> summarise_groups(const JobHistory& history, cons
                                             [](const auto& a, const auto& b) { return a.size() < b.size(); });
     seen.push_back(commonest->front()->kind);
   }
+  const std::set<std::size_t> seen_kinds(seen.begin(), seen.end());
+  const std::set<const PastRun*> evidence(with_evidence.begin(), with_evidence.end());
   std::vector<workload::RunGroup> summaries;
   for (const PastRuns& group : groups) {
     workload::RunGroup& summary = summaries.emplace_back(summarise(group, *runs.front()));
-    summary.has_evidence = std::find_first_of(group.begin(), group.end(), with_evidence.begin(),
-                                              with_evidence.end()) != group.end();
+    summary.has_evidence =
+        std::any_of(group.begin(), group.end(), [&](const PastRun* run) { return evidence.contains(run); });
     const std::size_t kind = group.front()->kind;
-    if (std::find(seen.begin(), seen.end(), kind) != seen.end()) continue;
+    if (seen_kinds.contains(kind)) continue;
     std::vector<std::string> differing;
     for (std::size_t i = 0; i < history.recurring_arguments.size(); ++i) {
       if (history.kinds[kind][i] != history.kinds[seen.front()][i])
@@ -218,7 +217,7 @@ std::vector<workload::RunGroup> summarise_groups(const JobHistory& history, cons
     }
     summary.other_arguments = shorten(list_of(differing, "and"), 60);
   }
-  if (const PastRuns broken = breakdowns(history, summaries.front().typical, with_evidence); !broken.empty())
+  if (const PastRuns broken = breakdowns(history, summaries.front().typical, evidence); !broken.empty())
     summaries.emplace_back(summarise(broken, *runs.front())).failed = true;
   return summaries;
 }

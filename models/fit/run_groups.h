@@ -11,6 +11,11 @@ namespace gluesim::fit {
 
 using PastRuns = std::vector<const PastRun*>;  ///< Newest first.
 
+/// Assumed: the lengths of like runs are no further apart than this.
+inline constexpr double widest_ratio = 1.5;
+/// Older runs than so many say little of today's job.
+inline constexpr std::size_t recent_runs = 20;
+
 /// Fills in the history's recurring arguments and kinds, and each run's kind. `arguments` are beside its
 /// runs.
 void sort_into_kinds(JobHistory& history, const std::vector<const recording::Properties*>& arguments);

@@ -157,12 +157,10 @@ class Auditor {
     std::optional<UsualTime> usual;
     for (fit::PastRuns& runs : kinds) {
       const Duration longest = longest_of(runs);
-      constexpr std::size_t recent_runs = 20;
-      runs.resize(std::min(runs.size(), recent_runs));
+      runs.resize(std::min(runs.size(), fit::recent_runs));
       const Duration time = fit::usual_time(runs) + runs.front()->wall_time - runs.front()->execution_time;
       // On such a night the slack of a usual one is not there.
-      constexpr double heavy = 1.5;  // As runs are grouped.
-      const bool has_heavy_runs = longest > time * heavy;
+      const bool has_heavy_runs = longest > time * fit::widest_ratio;
       if (!usual || time < usual->wall_time) usual = UsualTime{time, kinds.size() > 1 || has_heavy_runs};
     }
     if (!usual && !files.logs.empty() && files.logs.front()->whole)

@@ -19,12 +19,11 @@ constexpr double horizon_days = 365;
 
 /// The heavy runs over the usual ones of their day, or 1 where there are none.
 double heavy_ratio(const fit::PastRuns& runs, const Trend& trend) {
-  constexpr double heavy = 1.5;  // As runs are grouped.
   std::vector<double> ratios;
   for (const fit::PastRun* run : runs) {
     const double day = std::max(days_from(*run, *runs.front()), trend.first_day);
     const double ratio = to_seconds(run->execution_time) / std::max(1.0, trend.at(day));
-    if (ratio > heavy) ratios.push_back(ratio);
+    if (ratio > fit::widest_ratio) ratios.push_back(ratio);
   }
   return ratios.size() < 2 ? 1 : median(std::move(ratios));
 }

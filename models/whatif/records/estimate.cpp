@@ -103,10 +103,14 @@ class Estimator {
     if (evidence_.input_curve)
       advice.notes.add(Code::input_from_records, evidence_.input_curve->power, evidence_.input_curve->least,
                        evidence_.input_curve->most);
+    constexpr std::size_t most_named = 10;  // A job may load thousands of tables.
+    std::size_t named = 0;
     for (const fit::PastRun* run : evidence_.measured) {
-      advice.notes.add(Code::bounds_from_metrics, run->id,
-                       std::ceil(busiest(*run, today_.hardware.executors)),
-                       count_of(today_.hardware.executors, "executor"));
+      if (++named <= most_named) {
+        advice.notes.add(Code::bounds_from_metrics, run->id,
+                         std::ceil(busiest(*run, today_.hardware.executors)),
+                         count_of(today_.hardware.executors, "executor"));
+      }
       if (!run->usage.peak_heap) advice.notes.add(Code::heap_not_measured);
     }
     if (evidence_.coarse != nullptr)

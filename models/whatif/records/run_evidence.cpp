@@ -17,8 +17,6 @@ using Runs = fit::PastRuns;
 
 /// Assumed: inputs this close count as the same.
 constexpr double input_tolerance = 0.1;
-/// Older runs say little of today's job.
-constexpr std::size_t recent_runs = 20;
 
 }  // namespace
 
@@ -40,7 +38,7 @@ RunEvidence::RunEvidence(const fit::JobHistory& history, const workload::Config&
     if (!run.succeeded() || run.execution_time <= Duration() || !run.workers()) continue;
     if (newest == nullptr) newest = &run;
     if (run.tariff != newest->tariff && !differs_in_count_alone(*run.workers(), *newest->workers())) continue;
-    if (Runs& runs = by_workers[run.workers()->workers]; runs.size() < recent_runs) runs.push_back(&run);
+    if (Runs& runs = by_workers[run.workers()->workers]; runs.size() < fit::recent_runs) runs.push_back(&run);
   }
   if (newest == nullptr) {
     throw InputError(fmt::format(
@@ -60,8 +58,7 @@ std::optional<Expected> RunEvidence::expected(const workload::RunGroup& group) c
   if (group.worker_type != today.worker_type || runs == by_workers.end()) return std::nullopt;
   double seconds = quantile_of(runs->second, 0.5, billed_seconds);
   // Metrics speak for runs like their own, which may be lighter than most.
-  if (group.workers == today.workers && !measured.empty())
-    seconds = std::min(seconds, quantile_of(measured, 1, billed_seconds));
+  if (group.workers == today.workers && !measured.empty()) seconds = std::min(seconds, longest_measured_);
   return Expected{from_seconds(seconds), from_seconds(seconds)};
 }
 
@@ -75,6 +72,7 @@ void RunEvidence::find_measured_runs(const fit::JobHistory& history) {
     if (run != group.end()) measured.push_back(*run);
   }
   std::sort(measured.begin(), measured.end());
+  if (!measured.empty()) longest_measured_ = quantile_of(measured, 1, billed_seconds);
   for (const fit::PastRun* run : todays_runs()) {
     if (measured.empty() && coarse == nullptr && too_coarse(*run)) coarse = run;
   }

@@ -55,6 +55,8 @@ struct RunEvidence {
   void find_comparable_sizes();
   /// What the run's time would be multiplied by on today's input. Nothing where that is not known.
   std::optional<Bounds> to_todays_input(const fit::PastRun& run) const;
+
+  double longest_measured_ = 0;
 };
 
 }  // namespace gluesim::whatif
