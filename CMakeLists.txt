@@ -6,6 +6,7 @@ option(GLUESIM_PROGRAM "Build the gluesim program, and not only the library" ${P
 option(GLUESIM_TESTS "Build the tests and benchmarks, which need the program" ${GLUESIM_PROGRAM})
 option(GLUESIM_PYTHON "Build the Python package, which needs the program and nanobind" OFF)
 option(GLUESIM_FUZZ "Build the fuzzers, which need Clang" OFF)
+option(GLUESIM_PRECOMPILE "Precompile the common headers, which clang-tidy cannot then read" OFF)
 option(GLUESIM_WERROR "Treat warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)

@@ -21,6 +21,12 @@ function(gluesim_library name)
   target_compile_features(gluesim_${name} PUBLIC cxx_std_20)
   gluesim_warnings(gluesim_${name})
   gluesim_relocatable(gluesim_${name})
+  # It takes as long to make as it saves on ten files.
+  list(LENGTH sources count)
+  if(GLUESIM_PRECOMPILE AND count GREATER 15)
+    target_precompile_headers(gluesim_${name} PRIVATE <algorithm> <chrono> <cmath> <filesystem> <functional> <map>
+                              <memory> <optional> <set> <span> <string> <variant> <vector> <fmt/format.h>)
+  endif()
   set_target_properties(gluesim_${name} PROPERTIES EXPORT_NAME ${name})
   set_property(GLOBAL APPEND PROPERTY gluesim_libraries gluesim_${name})
 endfunction()

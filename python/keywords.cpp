@@ -2,16 +2,42 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 #include <vector>
 
 #include "models/base/note.h"
+#include "tools/arguments.h"
+#include "tools/render/document.h"
 
 namespace gluesim::python {
 
+namespace {
+
+bool is_switch(std::string_view keyword) {
+  const std::string flag = cli::as_flag(keyword, "");
+  return std::any_of(commands().begin(), commands().end(), [&](const cli::Command& command) {
+    return std::any_of(command.options.begin(), command.options.end(), [&](const cli::Option& option) {
+      return option.value.empty() && "--" + option.name == flag;
+    });
+  });
+}
+
+}  // namespace
+
+const std::vector<cli::Command>& commands() {
+  static const std::vector<cli::Command> all = [] {
+    std::vector<cli::Command> list = cli::all_commands();
+    for (cli::Command& command : list) command.options = cli::all_options(command);
+    return list;
+  }();
+  return all;
+}
+
 std::string as_keyword(std::string_view name, std::string_view value) {
-  if (value.empty()) return std::string(name);
+  if (value.empty()) return std::string(name) + (is_switch(name) ? "=True" : "");
+  if (name == "format") return value == "json" ? "to_dict()" : fmt::format("to_{}()", value);
   if (value == "false") return fmt::format("{}=False", name);
   const bool is_number = value.find_first_not_of("0123456789.") == std::string_view::npos;
   return is_number ? fmt::format("{}={}", name, value) : fmt::format(R"({}="{}")", name, value);

@@ -47,16 +47,6 @@ std::vector<std::string> strings_of(const nb::list& items) {
 
 nb::str spelled(const std::string& text) { return to_str(spell_options(text, as_keyword)); }
 
-/// Each with all its options.
-const std::vector<cli::Command>& commands() {
-  static const std::vector<cli::Command> all = [] {
-    std::vector<cli::Command> list = cli::all_commands();
-    for (cli::Command& command : list) command.options = cli::all_options(command);
-    return list;
-  }();
-  return all;
-}
-
 nb::list describe_commands() {
   nb::list described;
   for (const cli::Command& command : commands()) {

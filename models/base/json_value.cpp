@@ -67,6 +67,8 @@ JsonValue::~JsonValue() = default;
 JsonValue JsonValue::object(std::initializer_list<Member> members) {
   JsonValue result;
   result.kind_ = Kind::object;
+  result.keys_.reserve(members.size());
+  result.items_.reserve(members.size());
   for (const Member& member : members) result.set(member.first, member.second);
   return result;
 }

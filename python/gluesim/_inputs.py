@@ -39,7 +39,8 @@ def plain(value: Any) -> Any:
 
 def _for_json(value: Any) -> Any:
     if isinstance(value, datetime):
-        return (value if value.tzinfo else value.astimezone()).isoformat()
+        # As version 1 of the AWS CLI saves it. ISO text takes twice as long to write.
+        return value.timestamp()
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, timedelta):

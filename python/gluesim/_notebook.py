@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import base64
 import math
+import re
 from collections.abc import Callable, Iterable
 from html import escape
 from typing import Any
@@ -21,9 +22,9 @@ _STYLE = """<style>
 .gluesim { max-width: 60rem; overflow-wrap: anywhere; }
 .gluesim > p:first-of-type { font-weight: 600; }
 div.gluesim h2 { font-size: 1.05em; font-weight: 600; margin: 1em 0 .3em; }
-div.gluesim div { overflow-x: auto; overflow-wrap: normal; }
-div.gluesim table { margin: .5em 0 1em; }
-div.gluesim table :is(th, td) { text-align: left; }
+div.gluesim table { display: block; overflow-x: auto; overflow-wrap: normal; margin: .5em 0 1em; color: inherit; }
+div.gluesim table :is(th, td) { text-align: left; padding: .2em .6em; }
+div.gluesim table .figure { text-align: right; }
 div.gluesim pre { white-space: pre-wrap; }
 </style>"""
 
@@ -96,7 +97,8 @@ def _cost_against_time(sweep: _Json) -> str:
     shapes += [dot(run, 3, _BLUE) for run in frontier]
     for role, run, colour, offset in named:
         at, config = x(run["wall_seconds"]), run["config"]
-        label = f"{role}: {config['workers']} x {config['worker_type']}"
+        most = "up to " if config.get("auto_scaling") else ""
+        label = f"{role}: {most}{config['workers']} x {config['worker_type']}"
         anchor = "start" if at < 0.65 * _WIDTH else "end"
         shapes += [dot(run, 6, colour)]
         shapes += [_text(at, y(run["cost_usd"]) + offset, label, anchor, colour)]
@@ -145,9 +147,9 @@ def cell(document: str, answer: _Json) -> str:
     """The answer's document, with a picture after its opening paragraphs."""
     # MathJax would set what lies between two prices as a formula.
     document = document.replace("$", "<span>$</span>")
-    cut = 0
-    while document.startswith("<p>", cut):
-        cut = document.index("</p>\n", cut) + len("</p>\n")
+    # One that ends in a colon belongs to what follows it.
+    opening = re.match(r"(<p>.*[^:]</p>\n)*", document)
+    cut = opening.end() if opening else 0
     return (
         f'<div class="gluesim tex2jax_ignore mathjax_ignore">{_STYLE}\n'
         f"{document[:cut]}{_picture(answer)}\n{document[cut:]}</div>"

@@ -154,7 +154,9 @@ class Command:
             for keyword, option in self.options.items()
         ]
         lines += ["    progress: " + _PROGRESS_HELP]
-        return re.sub(r"--([a-z0-9-]+)", respelled, "\n".join(["Keywords:", *lines]))
+        return re.sub(
+            r"--(?!conf )([a-z0-9-]+)", respelled, "\n".join(["Keywords:", *lines])
+        )
 
 
 COMMANDS = {

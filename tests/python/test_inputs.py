@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from datetime import timedelta
+from datetime import timedelta, timezone
 from decimal import Decimal
 from pathlib import Path
 
@@ -66,6 +66,14 @@ def test_a_scenario_or_a_pipeline_may_be_a_dict():
     pipeline = gluesim.load({"name": "both", "jobs": jobs})
     assert pipeline.kind == "pipeline"
     assert pipeline.predict().critical_path == ["first", "second"]
+
+
+def test_a_datetime_keeps_its_zone_and_its_milliseconds(job_runs):
+    run = job_runs()["JobRuns"][0]
+    run["CompletedOn"] = (run["StartedOn"] + timedelta(seconds=700.123)).astimezone(
+        timezone.utc
+    )
+    assert gluesim.inspect({"JobRuns": [run]}).jobs[0].runs[0].wall_seconds == 700.123
 
 
 def test_a_source_may_be_boto3s_table():
@@ -165,6 +173,6 @@ def test_a_check_with_one_bad_input_raises_and_keeps_the_rest():
 
 
 def test_a_baseline_is_not_kept_for_what_has_no_path(tmp_path):
-    with pytest.raises(gluesim.InputError, match="update_baseline: "):
+    with pytest.raises(gluesim.InputError, match="update_baseline=True: "):
         gluesim.check(SCENARIO, update_baseline=True, baseline=tmp_path / "baseline")
     assert not os.listdir(tmp_path)
