@@ -89,12 +89,21 @@ def targets(build: Path) -> Iterator[tuple[str, bool]]:
             ours * 10 < program * 5,
         )
 
-    def sweeps(threads: int) -> None:
+    def sweeps(threads: int, sweep: Callable[[], object]) -> None:
         with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(lambda _: job.sweep(threads=1), range(8)))
+            list(pool.map(lambda _: sweep(), range(8)))
 
-    one, two = best(5, timed(sweeps, 1), timed(sweeps, 2))
-    yield f"Two threads sweep {one / two:.2f} times as fast as one", one > 1.4 * two
+    # Two commands at once show what the machine has to give just now.
+    ways = [
+        partial(job.sweep, threads=1),
+        partial(run, build / "gluesim", "sweep", log, "--threads=1"),
+    ]
+    times = best(7, *(timed(sweeps, count, way) for way in ways for count in (1, 2)))
+    ours, theirs = times[0] / times[1], times[2] / times[3]
+    yield (
+        f"Two threads sweep {ours:.2f} times as fast as one, and two commands {theirs:.2f} times",
+        ours > 0.8 * theirs,
+    )
 
     ours, usual = best(
         15,
