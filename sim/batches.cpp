@@ -17,7 +17,8 @@ Simulation::Batch Simulation::next_batch(StageIndex stage, const Tasks& waiting)
   const ExecutorState& executor = executors_[where];
   const Duration warmup = warmup_on(where, stage);
   // Spark deals tasks out in turns, so that every executor has some.
-  std::uint32_t share = state.tasks / present_executors_;
+  // Under allocation the last ones count too, since an executor without output is let go.
+  std::uint32_t share = (allocator_ ? state.unlaunched : state.tasks) / present_executors_;
   if (shares_on(where, stage)) {
     // Those of each kind must spread too, and must end in turns for the next wave to spread.
     constexpr std::uint32_t turns = 4;
@@ -47,7 +48,9 @@ std::uint32_t Simulation::waves_at_once(StageIndex stage, const Tasks& waiting, 
   const bool waits_for_driver = wave <= cluster_.launch_interval * present_slots_;
   // Another stage's end may let one in that goes first.
   const bool is_alone = running_tasks_ == state.running && scheduler_.has_one_pool();
-  if (waits_for_driver || !is_alone || (allocator_ && !allocator_->is_at_ceiling())) return 1;
+  // With slots to spare, the next task need not wait for the one that it follows.
+  const bool fills_slots = state.max_running >= present_slots_;
+  if (waits_for_driver || !is_alone || !fills_slots || (allocator_ && !allocator_->is_at_ceiling())) return 1;
 
   const ExecutorIndex where = offers_.front();
   const Time next_change = std::min(timers_.next_time(), executors_[where].falls_silent);

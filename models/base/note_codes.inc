@@ -304,6 +304,7 @@ NOTE(heavy_runs_failed, warning, "Heavy runs: {} of the last five weeks failed o
 NOTE(heavy_runs_judged, assumption, "Heavy runs: deadlines, memory and the Timeout allow for run {}, which "
      "took {}.")
 NOTE(slowdown_spent, assumption, "The job took {} on its earlier cluster, so the slowdown counts from that.")
+NOTE(screened, assumption, "The job loops, so the configurations that are not named were simulated on a few of its rounds.")
 NOTE(seed_not_used, warning, "A sweep makes the same draws whatever the seed, so that its pick cannot move.")
 NOTE(pick_has_risk, warning, "You listed {}, so it competes freely. {}")
 NOTE(metrics_too_coarse, warning, "the metrics of run {} have one value every {}, which hides bursts; fetch "

@@ -1,6 +1,7 @@
 #include "models/predict/loops.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <tuple>
@@ -8,6 +9,7 @@
 #include <utility>
 
 #include "models/predict/deploy.h"
+#include "models/spark/memory.h"
 #include "sim/draw.h"
 
 namespace gluesim::predict {
@@ -48,9 +50,28 @@ Span span_of(const Repeat& round, const std::vector<Span>& spans) {
   return whole;
 }
 
+/// What fills memory and disk, each in its own unit.
+using Needs = std::array<double, 7>;
+
+void add_needs(const spark::Plan& plan, sim::StageIndex stage, Needs& needs) {
+  const spark::PlannedStage& planned = plan.stages[stage];
+  const MemoryDemand& memory = planned.step->memory;
+  const std::vector<double> bases = spark::memory_bases(plan, stage);
+  const double largest = bases.empty() ? 0 : *std::max_element(bases.begin(), bases.end());
+  const Needs own = {largest * memory.unspillable_per_byte,
+                     largest * memory.spillable_per_byte,
+                     memory.largest_group.real() * planned.growth,
+                     memory.broadcast.real() * planned.emitted_growth,
+                     memory.result.real() * planned.emitted_growth,
+                     plan.sum(stage, [](const TaskSize& size) { return size.shuffle_written; }),
+                     plan.sum(stage, [](const TaskSize& size) { return size.files; })};
+  for (std::size_t i = 0; i < needs.size(); ++i) needs[i] = std::max(needs[i], own[i]);
+}
+
 struct Round : Repeat {
   double seconds = 0, task_seconds = 0, tasks = 0;
   std::uint64_t shape = 0;
+  Needs needs{};
 };
 
 std::vector<Round> rounds_of(const spark::Plan& plan, const sim::Run& run) {
@@ -73,8 +94,9 @@ std::vector<Round> rounds_of(const spark::Plan& plan, const sim::Run& run) {
     round->task_seconds += plan.task_seconds(s);
     round->tasks += static_cast<double>(plan.tasks_in(s));
     const Shape& shape = stage.step->shape;
-    round->shape =
-        sim::mix(sim::mix(round->shape, shape.partitioning.index()), limits_of(*stage.step).size());
+    add_needs(plan, s, round->needs);
+    round->shape = sim::mix(round->shape, shape.partitioning.index());
+    for (const std::uint32_t limit : limits_of(*stage.step)) round->shape = sim::mix(~round->shape, limit);
     for (const Operators::One& one : shape.operators.all()) round->shape = sim::mix(round->shape, one.kinds);
   }
   return rounds;
@@ -84,9 +106,17 @@ std::vector<Round> rounds_of(const spark::Plan& plan, const sim::Run& run) {
 void weigh_by_kind(std::vector<Round>& rounds) {
   const auto level = [](double amount) { return std::lround(std::log1p(amount) / std::log(alike)); };
   std::map<std::tuple<std::uint64_t, long, long, long>, std::vector<Round*>> kinds;
+  // The round that is likeliest to fail in each way is kept as it is.
+  std::array<const Round*, std::tuple_size_v<Needs>> neediest{};
+  for (std::size_t i = 0; i < neediest.size(); ++i) {
+    neediest[i] = &*std::max_element(rounds.begin(), rounds.end(),
+                                     [&](const Round& a, const Round& b) { return a.needs[i] < b.needs[i]; });
+  }
   double start = 0;
   for (std::size_t r = 0; r < rounds.size(); start += rounds[r++].seconds) {
-    if (r < first_rounds || start < first_seconds) continue;
+    if (r < first_rounds || start < first_seconds ||
+        std::count(neediest.begin(), neediest.end(), &rounds[r]) > 0)
+      continue;
     Round& round = rounds[r];
     kinds[{round.shape, level(round.seconds), level(round.task_seconds), level(round.tasks)}].push_back(
         &round);
@@ -101,8 +131,9 @@ void weigh_by_kind(std::vector<Round>& rounds) {
     const auto oddness = [&](const Round* round) {
       return std::abs(round->task_seconds * seconds - task_seconds * round->seconds);
     };
-    Round& usual = **std::min_element(members.rbegin(), members.rend(),
-                                      [&](const Round* a, const Round* b) { return oddness(a) < oddness(b); });
+    Round& usual = **std::min_element(members.rbegin(), members.rend(), [&](const Round* a, const Round* b) {
+      return oddness(a) < oddness(b);
+    });
     usual.times = usual.seconds > 0 ? seconds / usual.seconds : 1;
   }
 }

@@ -35,7 +35,7 @@ Drawn simulate_draw(const Simulated& simulated, const Prediction& point, NoisyPl
 }
 
 /// In a large plan, chance in the order of tasks evens out, and a draw's time follows its estimate. So the
-/// two that are estimated to bound the range are simulated, and they correct the estimates of the rest.
+/// two that are estimated to bound the range are simulated, and the rest are placed by theirs.
 Draws simulate_draws(const Simulated& simulated, const Prediction& point, std::uint64_t seed) {
   NoisyPlan noisy(simulated, static_cast<std::uint32_t>(point.slots), seed);
   Draws draws;
@@ -52,10 +52,11 @@ Draws simulate_draws(const Simulated& simulated, const Prediction& point, std::u
   const Drawn quick = simulate_draw(simulated, point, noisy, seed, order[low_rank]),
               slow = simulate_draw(simulated, point, noisy, seed, order[high_rank]);
   for (std::size_t d = 0; d < draw_count; ++d) {
-    const double place = high > low ? std::clamp((estimates[d] - low) / (high - low), 0.0, 1.0) : 1;
+    const double place =
+        high > low ? std::clamp(std::log(estimates[d] / low) / std::log(high / low), -1.0, 2.0) : 1;
     for (const auto figure : {&Drawn::spark_time, &Drawn::executor_time, &Drawn::billed_executor_time}) {
-      draws[d].*figure = times(quick.*figure, (1 - place) * (estimates[d] / low)) +
-                         times(slow.*figure, place * (estimates[d] / high));
+      const double ratio = quick.*figure > Duration() ? Seconds(slow.*figure) / quick.*figure : 1;
+      draws[d].*figure = times(quick.*figure, std::pow(ratio, place));
     }
   }
   return draws;

@@ -57,30 +57,30 @@ std::vector<Pieces> cut(const Source& source, Bytes split, double slop) {
 
 /// Calls `visit(pieces, count)` in file order: a group's files each give their splits in turn.
 template <class Visit>
-void in_file_order(const std::vector<Pieces>& pieces, Visit visit) {
+void in_file_order(const std::vector<Pieces>& pieces, Reordering& order, Visit visit) {
   for (std::size_t first = 0, last = 0; first < pieces.size(); first = last) {
+    bool are_alike = true;
     while (last < pieces.size() && pieces[last].length == pieces[first].length &&
            pieces[last].count == pieces[first].count) {
-      ++last;
+      are_alike = pieces[last++].data == pieces[first].data && are_alike;
     }
-    if (last - first == 1) {
-      visit(pieces[first], pieces[first].count);
-      continue;
-    }
-    repeat_in_bulk(last - first, static_cast<std::size_t>(pieces[first].count), [&](std::size_t files) {
-      for (std::size_t i = first; i < last; ++i) visit(pieces[i], static_cast<std::int64_t>(files));
-    });
+
+    order.repeat(last - first, are_alike, static_cast<std::size_t>(pieces[first].count),
+                 [&](std::size_t files) {
+                   for (std::size_t i = first; i < last; ++i)
+                     visit(pieces[i], static_cast<std::int64_t>(files));
+                 });
   }
 }
 
 /// Next fit, as in FilePartition.getFilePartitions. Like pieces go in together, so that the time follows
 /// neither the tasks nor the files.
-Parts pack(const std::vector<Pieces>& pieces, Bytes limit, Bytes open_cost) {
+Parts pack(const std::vector<Pieces>& pieces, Bytes limit, Bytes open_cost, Reordering& order) {
   Parts parts;
   parts.reserve(pieces.size());
   Part open;
   std::int64_t filled = 0;
-  in_file_order(pieces, [&](const Pieces& piece, std::int64_t count) {
+  in_file_order(pieces, order, [&](const Pieces& piece, std::int64_t count) {
     const std::int64_t padded = std::max<std::int64_t>(1, piece.length + open_cost.count());
     const Part one{piece.data, 1};
     const auto fitting = [&] {
@@ -110,21 +110,23 @@ Parts pack(const std::vector<Pieces>& pieces, Bytes limit, Bytes open_cost) {
   return parts;
 }
 
-Parts packed_parts(const Source& source, const Settings& settings) {
+Parts packed_parts(const Source& source, const Settings& settings, Reordering& order) {
   const ScanSettings& scan = settings.scan;
   const Bytes split = max_split_size(source.total_size(), source.file_count(), settings);
   std::vector<Pieces> pieces = cut(source, split, 1);
   const auto is_longer = [](const Pieces& a, const Pieces& b) { return a.length > b.length; };
   // Whole splits come first, and only the files' ends need sorting.
-  const auto ends = std::stable_partition(pieces.begin(), pieces.end(), [&](const Pieces& piece) { return source.splittable && piece.length == split.count(); });
+  const auto ends = std::stable_partition(pieces.begin(), pieces.end(), [&](const Pieces& piece) {
+    return source.splittable && piece.length == split.count();
+  });
   std::stable_sort(ends, pieces.end(), is_longer);
-  Parts parts = pack(pieces, split, scan.open_cost);
+  Parts parts = pack(pieces, split, scan.open_cost, order);
   if (!scan.max_partitions || std::ssize(parts) <= *scan.max_partitions) return parts;
   double padded = 0;
   for (const Pieces& piece : pieces) {
     padded += (static_cast<double>(piece.length) + scan.open_cost.real()) * static_cast<double>(piece.count);
   }
-  return pack(pieces, Bytes::nearest(std::ceil(padded / *scan.max_partitions)), scan.open_cost);
+  return pack(pieces, Bytes::nearest(std::ceil(padded / *scan.max_partitions)), scan.open_cost, order);
 }
 
 /// The most bytes that one slot reads when the parts are handed out in order.
@@ -158,8 +160,8 @@ Source nudged(Source source, double reach, int variant) {
 
 /// Packing aims at one task for each core and lands a few over or under, so whether a scan takes a
 /// second wave turns on the exact sizes. Where those are a guess, this is the median of several like it.
-Parts typical_packed_parts(const Source& source, const Settings& settings) {
-  Parts parts = packed_parts(source, settings);
+Parts typical_packed_parts(const Source& source, const Settings& settings, Reordering& order) {
+  Parts parts = packed_parts(source, settings, order);
   const auto slots = static_cast<std::size_t>(std::max(1, settings.default_parallelism / settings.task_cpus));
   constexpr std::size_t few_waves = 3;
   if (!source.guessed_at_split || parts.size() > few_waves * slots) return parts;
@@ -175,7 +177,7 @@ Parts typical_packed_parts(const Source& source, const Settings& settings) {
   std::vector<std::pair<double, Parts>> outcomes;
   outcomes.emplace_back(busiest_slot(parts, slots), parts);
   for (int variant = 1; variant < variants; ++variant) {
-    parts = packed_parts(nudged(source, reach, variant), settings);
+    parts = packed_parts(nudged(source, reach, variant), settings, order);
     outcomes.emplace_back(busiest_slot(parts, slots), parts);
   }
   std::stable_sort(outcomes.begin(), outcomes.end(),
@@ -199,7 +201,8 @@ Parts fixed_parts(const Source& source, Bytes split) {
 Parts grouped_parts(const Source& source, std::optional<Bytes> group_size, Bytes split, int cores) {
   const double even = std::ceil(source.total_size().real() / cores);
   const Bytes limit = group_size.value_or(std::clamp(Bytes::nearest(even), Bytes(1), split));
-  Parts parts = pack(cut(source, std::max(limit, split), 1), limit, Bytes(0));
+  Reordering none;
+  Parts parts = pack(cut(source, std::max(limit, split), 1), limit, Bytes(0), none);
   return group_size || limit == split ? parts : merged(std::move(parts), cores);
 }
 
@@ -226,12 +229,18 @@ workload::Splitting splitting_of(const workload::FileScan& scan, double files) {
 }
 
 Parts scan_parts(const Source& source, const workload::FileScan& scan, const Settings& settings) {
+  Reordering none;
+  return scan_parts(source, scan, settings, none);
+}
+
+Parts scan_parts(const Source& source, const workload::FileScan& scan, const Settings& settings,
+                 Reordering& order) {
   using workload::dynamic_frame_split;
   const auto given = scan.split_size ? std::optional(std::max(*scan.split_size, Bytes(1))) : std::nullopt;
   switch (splitting_of(scan, static_cast<double>(source.file_count()))) {
     case workload::Splitting::packed:
-      return scan.planned_for ? typical_packed_parts(source, planned_for(*scan.planned_for, settings))
-                              : typical_packed_parts(source, settings);
+      return scan.planned_for ? typical_packed_parts(source, planned_for(*scan.planned_for, settings), order)
+                              : typical_packed_parts(source, settings, order);
     case workload::Splitting::fixed_splits:
       return fixed_parts(source, given.value_or(dynamic_frame_split));
     case workload::Splitting::grouped:
@@ -239,7 +248,7 @@ Parts scan_parts(const Source& source, const workload::FileScan& scan, const Set
                            settings.default_parallelism);
     case workload::Splitting::bins:
     case workload::Splitting::fixed_bins:
-      return iceberg_parts(source, scan, settings);
+      return iceberg_parts(source, scan, settings, order);
   }
   return {};
 }

@@ -17,6 +17,8 @@ Settings planned_for(int cores, Settings settings);
 workload::Splitting splitting_of(const workload::FileScan& scan, double files);
 
 Parts scan_parts(const workload::Source& source, const workload::FileScan& scan, const Settings& settings);
+Parts scan_parts(const workload::Source& source, const workload::FileScan& scan, const Settings& settings,
+                 Reordering& order);
 
 /// The same source with `scale` times the data: more files of the same sizes, or a larger single file.
 workload::Source scaled(const workload::Source& source, double scale);

@@ -47,7 +47,7 @@ class Bins {
   /// Calls `add_file` for each of these like files. Once the open bins are as they were some files ago, the
   /// bins that were closed since then just come again.
   template <class AddFile>
-  void add_files(std::size_t files, AddFile add_file) {
+  void add_files(std::size_t files, Reordering& order, AddFile add_file) {
     Parts earlier = std::exchange(closed_, {});
     std::vector<Bin> before = open_;
     for (std::size_t since = 1, patience = 1; files > 0; ++since) {
@@ -58,7 +58,7 @@ class Bins {
       if (!repeats && since < patience) continue;
       earlier.add_all(closed_);
       if (repeats) {
-        repeat_in_bulk(closed_.size(), files / since, [&](std::size_t times) {
+        order.repeat(closed_.size(), closed_.runs().size() <= 1, files / since, [&](std::size_t times) {
           for (const auto& [part, count] : closed_.runs()) earlier.add(part, count * times);
         });
         files %= since;
@@ -122,7 +122,7 @@ Bytes iceberg_split_size(const Source& source, const FileScan& scan, const Setti
   return std::max(Bytes::nearest(std::floor(size / parallelism)), std::min(least, target));
 }
 
-Parts iceberg_parts(const Source& source, const FileScan& scan, const Settings& settings) {
+Parts iceberg_parts(const Source& source, const FileScan& scan, const Settings& settings, Reordering& order) {
   const Bytes split = iceberg_split_size(source, scan, settings);
   const double least_weight =
       (1 + source.deletes.for_each_file) * scan.open_cost.value_or(iceberg_open_cost).real();
@@ -148,7 +148,7 @@ Parts iceberg_parts(const Source& source, const FileScan& scan, const Settings& 
       bins.add(group.size.real(), weight, files, false);
     } else {
       check_task_count(files * group.size.real() / std::max(piece, split.real()));
-      bins.add_files(static_cast<std::size_t>(group.count), [&] {
+      bins.add_files(static_cast<std::size_t>(group.count), order, [&] {
         add(piece, whole, true);
         if (rest > 0) add(rest, 1, true);
       });

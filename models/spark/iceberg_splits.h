@@ -15,6 +15,7 @@ Bytes iceberg_split_size(const workload::Source& source, const workload::FileSca
                          const Settings& settings);
 
 /// A part's files are the runs of one data file that it reads, and the delete files that it opens.
-Parts iceberg_parts(const workload::Source& source, const workload::FileScan& scan, const Settings& settings);
+Parts iceberg_parts(const workload::Source& source, const workload::FileScan& scan, const Settings& settings,
+                    Reordering& order);
 
 }  // namespace gluesim::spark

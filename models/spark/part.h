@@ -27,17 +27,25 @@ using Parts = Runs<Part>;
 /// A stage of fewer tasks is planned and simulated one task at a time.
 constexpr std::size_t many_tasks = 128;
 
-/// For a pattern of `tasks` that comes `times` in a row: calls `take(n)` to have n of each of its tasks in
-/// turn. Like tasks then stand together, while the last, whose order decides when the stage ends, keep
-/// theirs.
-template <class Take>
-void repeat_in_bulk(std::size_t tasks, std::size_t times, Take take) {
-  while (times > 0) {
-    const std::size_t at_once = times > 1 && times * tasks > many_tasks ? times / 2 : 1;
-    take(at_once);
-    times -= at_once;
+/// Lets a scan's like tasks stand together where each file gives unlike ones, such as a row group and then an
+/// empty split. The last tasks keep their order, since it decides when the stage ends.
+struct Reordering {
+  bool allowed = false;
+  bool happened = false;
+
+  /// For a pattern of `tasks` that comes `times` in a row: calls `take(n)` to have n of each of its tasks in
+  /// turn.
+  template <class Take>
+  void repeat(std::size_t tasks, bool are_alike, std::size_t times, Take take) {
+    while (times > 0) {
+      const bool in_bulk = !are_alike && allowed && times > 3 && times * tasks > many_tasks;
+      const std::size_t at_once = are_alike ? times : in_bulk ? times / 2 : 1;
+      happened = happened || in_bulk;
+      take(at_once);
+      times -= at_once;
+    }
   }
-}
+};
 
 /// Far above real jobs, whose event logs reach tens of gigabytes at a few million tasks.
 constexpr std::int64_t max_tasks = 10'000'000;

@@ -36,12 +36,13 @@ bool is_only_for_filters(const Step& step, const Action& action) {
 
 class GraphBuilder {
  public:
-  GraphBuilder(const Workload& workload, const std::vector<double>& scales, Entries entries, Plan& plan)
+  GraphBuilder(const Workload& workload, const std::vector<double>& scales, Entries entries, bool may_reorder,
+               Plan& plan)
       : workload_(workload),
         scales_(scales),
 
         plan_(plan),
-        planner_(workload.sources, scales, entries) {
+        planner_(workload.sources, scales, entries, may_reorder) {
     std::size_t stages = 1, tasks = 0;
     for (const Action& action : workload.actions) {
       stages += 3 + action.steps.size();
@@ -52,6 +53,17 @@ class GraphBuilder {
     plan.graph.stages.reserve(stages);
   }
 
+  /// False if it must be built again, with every scan's tasks in their true order.
+  bool build(const std::vector<Settings>& settings) {
+    for (std::size_t a = 0; a < workload_.actions.size(); ++a) {
+      add_action(workload_.actions[a], settings[a]);
+      if (planner_.has_merged_out_of_order()) return false;
+    }
+    finish();
+    return true;
+  }
+
+ private:
   void add_action(const Action& action, const Settings& settings) {
     action_ = static_cast<std::uint32_t>(action_ends_.size());
     std::vector<sim::StageIndex> before;
@@ -104,7 +116,6 @@ class GraphBuilder {
     if (pools_.size() > 1) plan_.graph.pools.resize(pools_.size());
   }
 
- private:
   sim::StageIndex add(sim::Stage stage, const PlannedStage& planned) {
     sort_unique(stage.after);
     sort_unique(stage.shuffle_parents);
@@ -329,11 +340,11 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   const Workload& planned = plan.rewritten ? *plan.rewritten : workload;
 
   // Whether a task gets a speculative copy turns on that task alone.
-  GraphBuilder builder(planned, scales, plan.settings.retries.speculation ? Entries::each_task : entries,
-                       plan);
-  for (std::size_t a = 0; a < planned.actions.size(); ++a)
-    builder.add_action(planned.actions[a], settings[a]);
-  builder.finish();
+  if (plan.settings.retries.speculation) entries = Entries::each_task;
+  if (entries == Entries::groups) {
+    if (Plan quick = plan; GraphBuilder(planned, scales, entries, true, quick).build(settings)) return quick;
+  }
+  GraphBuilder(planned, scales, entries, false, plan).build(settings);
   return plan;
 }
 

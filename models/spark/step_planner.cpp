@@ -188,10 +188,10 @@ Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const 
     // A change of join strategy may have replaced the writer.
     if (const auto writer = scan->written_by ? outputs_.find(*scan->written_by) : outputs_.end();
         writer != outputs_.end()) {
-      return scan_parts(as_written(source, scale, writer->second.shares), *scan, settings);
+      return scan_parts(as_written(source, scale, writer->second.shares), *scan, settings, order_);
     }
-    return scale == 1 ? scan_parts(source, *scan, settings)
-                      : scan_parts(scaled(source, scale), *scan, settings);
+    return scale == 1 ? scan_parts(source, *scan, settings, order_)
+                      : scan_parts(scaled(source, scale), *scan, settings, order_);
   }
   if (const auto* read = step.rule<ShuffleRead>()) {
     return shuffle_parts(*read, written_for(*read), settings);
@@ -241,6 +241,9 @@ StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
   } else if (step.rule<FileScan>() && growth.input == 1) {
     keep_row_groups(step, parts);
   }
+  const auto* fetch = step.rule<ShuffleRead>();
+  if (order_.happened && (step.shape.coalesce || tasks.switched || (fetch != nullptr && fetch->local)))
+    merged_out_of_order_ = true;
   const double made = step.cost.made_rows;
   const double records =
       step.read.records *

@@ -24,8 +24,8 @@ class StepPlanner {
  public:
   /// Sources without a scale keep their size. Both vectors must outlive the planner.
   StepPlanner(const std::vector<workload::Source>& sources, const std::vector<double>& scales,
-              Entries entries = Entries::each_task)
-      : sources_(sources), scales_(scales), entries_(entries) {}
+              Entries entries = Entries::each_task, bool may_reorder = false)
+      : sources_(sources), scales_(scales), entries_(entries), order_{may_reorder} {}
 
   /// What the step's rule gives, after the steps that it reads were added.
   Parts lay_out(const workload::Step& step, const Settings& settings) const;
@@ -35,6 +35,9 @@ class StepPlanner {
 
   /// How the rows that the step emits grow.
   double emitted_growth(workload::StepId step) const { return outputs_.at(step).emitted_growth; }
+
+  /// Whether a step merged neighbouring tasks that a scan may have put out of order. The plan is then wrong.
+  bool has_merged_out_of_order() const { return merged_out_of_order_; }
 
  private:
   struct Output {
@@ -61,6 +64,8 @@ class StepPlanner {
   const std::vector<workload::Source>& sources_;
   const std::vector<double>& scales_;
   Entries entries_;
+  mutable Reordering order_;
+  bool merged_out_of_order_ = false;
   std::unordered_map<workload::StepId, Output> outputs_;
 };
 

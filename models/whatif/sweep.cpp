@@ -25,8 +25,6 @@ constexpr std::int64_t simulations_per_range = 26;
 /// Lists this short are always simulated whole, and these always get every range.
 constexpr std::size_t short_list = 64, very_short_list = 8;
 
-
-
 /// Where every candidate waits longer to start than today's run does, the user has accepted that wait.
 Duration accepted_wait(const std::vector<Point>& points, const Prediction& today) {
   const auto wait = [](const Prediction& run) { return run.bill.wall_time - run.bill.execution_time; };
@@ -62,11 +60,6 @@ Quest quest_for(const Goal& goal, const Yardstick& yardstick, Duration more_wait
   }
   return aim;
 }
-
-
-
-
-
 
 /// `winning_cost` is that of the recommendation, if there is one.
 std::optional<Note> why_ruled_out(const Point& point, const Prediction& today, const Goal& goal,
@@ -110,7 +103,6 @@ std::string why_nothing(const Sweep& result, const Quest& aim, const HeavyRuns& 
   return fmt::format("No {}configuration is {}{}", safe, aim.limits,
                      aim.at_p90 ? " in nine runs of ten" : "");
 }
-
 
 std::optional<Prediction> flex_offer(const Yardstick& yardstick, const Config& standard, Usd cost_to_beat,
                                      bool range) {
@@ -224,6 +216,9 @@ void add_notes(const Yardstick& yardstick, Sweep& result) {
   result.notes.add(result.today.notes.of(NoteLevel::warning))
       .add(result.candidates[result.recommended.value_or(0)].prediction.notes.of(NoteLevel::warning))
       .add(lead.notes);
+  if (std::any_of(result.candidates.begin(), result.candidates.end(),
+                  [](const Candidate& one) { return one.screened; }))
+    result.notes.add(Code::screened);
   if (!lead.notes.has(Code::over_default_timeout)) result.notes.remove(Code::over_default_timeout);
   if (const std::optional<Note> risk = yardstick.safety().risk_of_type(lead))
     result.notes.add(Code::pick_has_risk, lead.cluster.worker_type, risk->text());
@@ -240,8 +235,8 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
         catalogue.default_type_on(glue::version_of(catalogue, workload.baseline.config));
     return run_sweep(on_glue, space, goal, options, catalogue);
   }
-  Yardstick yardstick(workload, todays_config(space), options.ranges || goal.deadline, catalogue);
-  if (!options.exhaustive && is_open(space)) yardstick.abridge();
+  const Yardstick yardstick(workload, todays_config(space), options.ranges || goal.deadline, catalogue);
+
   const HeavyRuns& heavy = yardstick.heavy();
   Sweep result{.today = yardstick.today(),
                .is_judged = !unjudged,
@@ -249,12 +244,15 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
                .notes = yardstick.notes()};
   result.today.stages.clear();
 
-  Search search(yardstick, lay_out(space, yardstick));
+  std::optional<Screen> screen;
+  if (!options.exhaustive && is_open(space)) screen.emplace(yardstick);
+  Search search(yardstick, lay_out(space, yardstick), screen ? &*screen : nullptr);
   const std::size_t affordable_ranges = survey(search, yardstick.today(), space, options);
   Quest aim = quest_for(goal, yardstick, accepted_wait(search.points(), result.today), result.notes);
   if (goal.deadline) result.deadline = aim.time_limit;
   Picks picks;
-  if (!unjudged) picks = confirmed_picks(search, yardstick, aim, admits_today(space, yardstick), options.ranges);
+  if (!unjudged)
+    picks = confirmed_picks(search, yardstick, aim, admits_today(space, yardstick), options.ranges);
   std::vector<std::function<void()>> side_by_side = {[&] {
     find_ends(search, result.today, options.ranges, picks);
     if (options.ranges) draw_useful_ranges(search, picks, affordable_ranges);

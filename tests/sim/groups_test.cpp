@@ -30,6 +30,27 @@ TEST(Groups, LikeTasksEndAsTheyWouldOneByOne) {
   }
 }
 
+TEST(Groups, UnderALimitOnRunningTasksASpareSlotTakesTheNextAtOnce) {
+  TaskGraph graph;
+  add_groups(graph, {{1000, 1s}}).max_running = 2;
+  Cluster cluster = cluster_of(2, 4);
+  cluster.slot_delay = 500ms;
+  EXPECT_EQ(simulate(graph, cluster).end, 500s);
+}
+
+TEST(Groups, LateExecutorsAllGetSomeOfTheLastTasksAndSoStay) {
+  TaskGraph graph;
+  add_groups(graph, {{600, 10s}}).output_needed_until = 1;
+  add_groups(graph, {{1, 500s}}, {0});
+  Cluster cluster = cluster_of(1, 64);
+  cluster.allocation = {.max_executors = 10, .arrival_delay = 72s};
+  const auto stayers = [](const sim::Run& run) {
+    return std::count_if(run.executors.begin(), run.executors.end(),
+                         [&](const ExecutorLife& life) { return life.left == run.end; });
+  };
+  EXPECT_EQ(stayers(simulate(graph, cluster)), stayers(simulate(ungrouped(graph), cluster)));
+}
+
 TEST(Groups, ABillionTasksAreNoMoreWorkThanAFew) {
   TaskGraph graph;
   add_groups(graph, {{1'000'000'000, 1s}});

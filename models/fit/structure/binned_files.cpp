@@ -6,6 +6,7 @@
 
 #include "models/fit/structure/file_sizes.h"
 #include "models/fit/tuned.h"
+#include "models/spark/file_splits.h"
 #include "models/spark/iceberg_splits.h"
 
 namespace gluesim::fit {
@@ -78,7 +79,7 @@ class Search {
   static constexpr double close = 0.015;  ///< Near enough that no other candidate would predict better.
 
   double distance_of(const Source& source, const FileScan& rule) const {
-    spark::Parts parts = spark::iceberg_parts(source, rule, settings_);
+    spark::Parts parts = spark::scan_parts(source, rule, settings_);
     const double miscount =
         std::abs(static_cast<double>(parts.size()) / static_cast<double>(scan_.partitions) - 1);
     double splits = 0;

@@ -43,7 +43,7 @@ class Field {
       doubted.push_back(at_bad_end(search.series()[next->series]));
     }
     aim_.admits = {};
-    wary_.emplace(yardstick, std::move(doubted));
+    wary_.emplace(yardstick, std::move(doubted), search.screen());
     wary_->try_grid();
     best_ = wary_->best(aim_);
   }

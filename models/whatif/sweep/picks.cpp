@@ -54,16 +54,17 @@ Point* near_miss(Search& search, const Quest& aim, const Point* recommended) {
 
 }  // namespace
 
-Picks confirmed_picks(Search& search, const Yardstick& yardstick, Quest& aim, bool today_competes, bool ranges) {
-  // The cheapest is far from today's, so it shows how far screening is off.
-  if (const std::vector<Point*> frontier = search.frontier(); !frontier.empty()) search.confirm({frontier.front()}, false);
+Picks confirmed_picks(Search& search, const Yardstick& yardstick, Quest& aim, bool today_competes,
+                      bool ranges) {
   const Quest asked = aim;
   while (true) {
     aim = asked;
     Picks picks;
     pick(search, yardstick, aim, today_competes, picks);
     if (aim.at_p90) picks.near_miss = near_miss(search, aim, picks.recommended);
-    if (!search.confirm(picks.choices(), ranges) && !search.confirm(search.rivals(picks.recommended, aim), false)) return picks;
+    if (!search.confirm(picks.choices(), ranges) &&
+        !search.confirm(search.rivals(picks.recommended, aim), false))
+      return picks;
   }
 }
 

@@ -35,7 +35,6 @@ Quest any_sound() { return {{}, {}, 0, true}; }
 /// Large clusters are the slowest to simulate, and the least likely to be picked.
 int next_on_grid(int workers) { return workers < 16 ? (3 * workers + 1) / 2 : 2 * workers; }
 
-
 /// What Auto Scaling costs at its bad end, besides its bill. AWS does not say when it starts to bill a
 /// worker, so that is taken to be the moment that it is asked for, and the run's start for the first.
 Usd cost_of_waiting(const Prediction& run) {
@@ -67,11 +66,13 @@ bool often_misses(const Prediction& prediction, Duration deadline) {
          (prediction.range->wall_time.high > deadline || chance_within(prediction, deadline) < 0.9);
 }
 
-Search::Search(const Yardstick& yardstick, std::vector<Series> series)
+Search::Search(const Yardstick& yardstick, std::vector<Series> series, const Screen* screen)
     : yardstick_(yardstick),
       today_(yardstick.today()),
+      screen_(screen),
 
       series_(std::move(series)),
+      screening_error_(screen ? screen->error() : 0),
       margins_(series_.size()) {
   for (std::size_t s = 0; s < series_.size(); ++s) {
     for (const int workers : series_[s].workers) points_.push_back({.series = s, .workers = workers});
@@ -87,9 +88,9 @@ void Search::simulate(const std::vector<Point*>& points, bool range, bool in_ful
     try {
       const Safety& safety = yardstick_.safety();
       const bool draws = range || (point.prediction && point.prediction->range);
-      const bool may_screen = !in_full && (point.screened || !point.prediction);
+      const bool may_screen = screen_ != nullptr && !in_full && (point.screened || !point.prediction);
       std::optional<Prediction> screened =
-          may_screen ? yardstick_.screen(config, draws, safety.needs_stages()) : std::nullopt;
+          may_screen ? screen_->simulate(config, draws, safety.needs_stages()) : std::nullopt;
       point.screened = screened.has_value();
       Prediction run =
           screened ? std::move(*screened) : yardstick_.simulate(config, draws, safety.needs_stages());
@@ -101,7 +102,8 @@ void Search::simulate(const std::vector<Point*>& points, bool range, bool in_ful
       run.stages = {};
       point.prediction = std::make_unique<Prediction>(std::move(run));
     } catch (const InputError& error) {
-      if (range) throw;  // It has been simulated once, so Glue allows it.
+      if (range && !in_full) throw;  // It has been simulated so before, so Glue allows it.
+      point.screened = false;
       point.prediction.reset();
       point.refusal = error.what();
     }
@@ -173,18 +175,17 @@ void Search::draw_ranges(std::vector<Point*> points) {
 bool Search::confirm(std::vector<Point*> points, bool range) {
   std::erase_if(points, [](const Point* point) { return !point || !point->screened; });
   points = each_once(std::move(points));
-  std::vector<std::pair<Duration, std::optional<Duration>>> screened;
+  std::vector<std::pair<glue::Bill, std::optional<Duration>>> screened;
   screened.reserve(points.size());
-  for (const Point* point : points) screened.emplace_back(point->prediction->spark_time, slow_time(*point->prediction));
+  for (const Point* point : points)
+    screened.emplace_back(point->prediction->bill, slow_time(*point->prediction));
   simulate(points, range, /*in_full=*/true);
-  const auto compare = [&](Duration before, Duration now) {
-    screening_error_ = std::max(screening_error_, std::abs(to_seconds(before - now)) / std::max(1.0, to_seconds(now)));
-  };
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (!points[i]->prediction) continue;
-    const auto& [time, slow] = screened[i];
-    compare(time, points[i]->prediction->spark_time);
-    if (slow) compare(*slow, slow_time(*points[i]->prediction).value_or(*slow));
+    const Prediction& whole = *points[i]->prediction;
+    const auto& [bill, slow] = screened[i];
+    const double of_range = slow ? std::abs(Seconds(*slow) / slow_time(whole).value_or(*slow) - 1) : 0;
+    screening_error_ = std::max({screening_error_, screening_error(bill, whole.bill), of_range});
   }
   return !points.empty();
 }
@@ -195,12 +196,17 @@ std::vector<Point*> Search::rivals(const Point* pick, const Quest& aim) {
   if (screening_error_ < negligible) return found;
   const double at_best = 1 / (1 + 2 * screening_error_);
   for (Point& point : points_) {
-    if (!point.screened || !is_in(point, aim) || (series_[point.series].is_bold && (!pick || point.series != pick->series))) continue;
+    if (!point.screened || !is_in(point, aim) ||
+        (series_[point.series].is_bold && (!pick || point.series != pick->series)))
+      continue;
     Duration time = point.figures.time;
-    if (aim.at_p90) time = slow_time(*point.prediction).value_or(from_seconds(to_seconds(time) * (1 + least_margin(point))));
+    if (aim.at_p90)
+      time =
+          slow_time(*point.prediction).value_or(from_seconds(to_seconds(time) * (1 + least_margin(point))));
     time = from_seconds(to_seconds(time) * at_best);
     const Usd cost = point.figures.cost * at_best;
-    if (aim.allows(time, cost) && (!pick || aim.merit(time, cost) <= aim.merit(pick->figures.time, pick->figures.cost)))
+    if (aim.allows(time, cost) &&
+        (!pick || aim.merit(time, cost) <= aim.merit(pick->figures.time, pick->figures.cost)))
       found.push_back(&point);
   }
   return found;
@@ -262,10 +268,6 @@ Point* Search::first_in_time(const std::vector<Point*>& ranked, const Quest& aim
   return nullptr;
 }
 
-
-
-
-
 Point* Search::best(const Quest& aim) {
   while (true) {
     Point* incumbent = first_in_time(ranked(aim), aim);
@@ -277,7 +279,6 @@ Point* Search::best(const Quest& aim) {
     simulate(middles, false);
   }
 }
-
 
 Point* Search::nearest(const Quest& aim) {
   const auto change = [&](const Point* point) {

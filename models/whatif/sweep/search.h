@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "models/whatif/sweep/screen.h"
 #include "models/whatif/sweep/space.h"
 
 namespace gluesim::whatif {
@@ -15,7 +16,7 @@ struct Point {
   std::size_t series = 0;
   int workers = 0;
   bool tried = false;
-  bool screened = false;                   ///< Its figures are from Yardstick::screen().
+  bool screened = false;                   ///< Its figures are from the Screen.
   std::unique_ptr<Prediction> prediction;  ///< Null until it is tried, and when it is refused.
   std::string refusal;
   Figures figures;           ///< What it is ranked by.
@@ -39,10 +40,11 @@ bool often_misses(const Prediction& prediction, Duration deadline);
 /// Simulates a space's configurations as they are needed, in batches that do not depend on the threads.
 class Search {
  public:
-  Search(const Yardstick& yardstick, std::vector<Series> series);
+  Search(const Yardstick& yardstick, std::vector<Series> series, const Screen* screen = nullptr);
 
   std::vector<Point>& points() { return points_; }
   const std::vector<Series>& series() const { return series_; }
+  const Screen* screen() const { return screen_; }
   /// Simulates it if it has not been.
   Point& at(std::size_t series, int workers);
   /// Whether it is sound and meets the aim. It draws the range if that decides.
@@ -96,10 +98,11 @@ class Search {
 
   const Yardstick& yardstick_;
   const Prediction& today_;
+  const Screen* screen_;
   std::vector<Series> series_;
   std::vector<Point> points_;  ///< By series, then by count.
   bool may_skip_ranges_ = false;
-  double screening_error_ = 0;  ///< The largest that confirm() has seen, as a share.
+  double screening_error_;  ///< The largest that has been seen, as a share.
   /// For each series, the least that a 90th percentile has been above its prediction, as a share of it.
   std::vector<std::optional<double>> margins_;
 };

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "models/base/error.h"
-#include "models/predict/deploy.h"
 #include "models/spark/growth.h"
 
 namespace gluesim::whatif {
@@ -40,18 +39,6 @@ Yardstick::Yardstick(const workload::Workload& workload, const Config& today, bo
 Prediction Yardstick::simulate(Config config, bool range, bool stages) const {
   config.seed = 0;
   return predict(workload_, config, {.range = range, .stages = stages, .replay = false}, catalogue_);
-}
-
-void Yardstick::abridge() { abridged_ = predict::abridge(workload_, today_.config, catalogue_); }
-
-std::optional<Prediction> Yardstick::screen(Config config, bool range, bool stages) const {
-  if (!abridged_) return std::nullopt;
-  config.seed = 0;
-  Prediction run =
-      predict(abridged_->workload, config,
-              {.range = range, .stages = stages, .replay = false, .repeats = abridged_->repeats}, catalogue_);
-  // A mishap in one round says nothing of the others.
-  return predict::has_mishaps(run.cluster) ? std::nullopt : std::optional(std::move(run));
 }
 
 Prediction Yardstick::simulate_today(const Config& config, bool range) const {

@@ -36,10 +36,6 @@ class Yardstick {
   /// As today's was simulated: by the cluster's rules with none of the recorded run's luck, and with draws
   /// that no seed moves.
   Prediction simulate(workload::Config config, bool range, bool stages = false) const;
-  /// Lets screen() work on a few rounds of a job that loops.
-  void abridge();
-  /// A quicker stand-in for simulate(), if the job has one.
-  std::optional<Prediction> screen(workload::Config config, bool range, bool stages) const;
   Figures weigh(const Prediction& run) const;
   Savings saving(const Prediction& pick) const;
   /// Whether choosing it changes nothing.
@@ -70,7 +66,6 @@ class Yardstick {
   std::optional<Prediction> before_edit_;  ///< On the recorded cluster, where today's is another.
   HeavyRuns heavy_;
   Safety safety_;
-  std::optional<predict::Abridged> abridged_;
 };
 
 }  // namespace gluesim::whatif

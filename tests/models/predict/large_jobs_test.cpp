@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <functional>
 
 #include "models/predict/deploy.h"
 #include "models/whatif/sweep.h"
@@ -43,6 +44,25 @@ TEST(LargeJobs, GroupsHoldTheSameTasksAsAPlanOfEach) {
                                {.workers = 40, .data_scale = 300});
 }
 
+TEST(LargeJobs, CoalesceMergesEmptySplitsWithTheirTrueNeighbours) {
+  const Workload job = from_text(R"({"cluster": {"worker_type": "G.1X", "workers": 10},
+      "sources": {"a": {"format": "parquet", "size": "100 GiB", "files": 200, "row_group_size": "512 MiB"}},
+      "steps": [{"read": "a"}, {"coalesce": 20}, {"write": "out"}]})");
+  const auto detail = whatif::predict(job, {}, {.range = false, .detail = true}).detail;
+  ASSERT_EQ(detail->plan.sizes.size(), 20);
+  for (const spark::TaskSize& size : detail->plan.sizes) EXPECT_NEAR(size.read / gib(5).real(), 1, 0.11);
+}
+
+TEST(LargeJobs, AStatedRateLimitKeepsTheRangeNarrow) {
+  const Workload job = from_text(R"({"cluster": {"worker_type": "G.2X", "workers": 140},
+      "limits": {"api": {"rows_per_second": 1000}},
+      "sources": {"a": {"format": "parquet", "size": "400 GB", "rows": "20M", "limit": "api"}},
+      "steps": [{"read": "a"}, {"write": "out"}]})");
+  const whatif::Prediction run = whatif::predict(job);
+  EXPECT_GT(run.spark_time, Seconds(20'000));
+  EXPECT_LT(run.range.value_or(whatif::Range()).spark_time.high, 1.05 * run.spark_time);
+}
+
 TEST(LargeJobs, TheDetailHasEachTaskAndTheSameTime) {
   const Workload job = large_job(R"("format": "parquet")");
   const whatif::Prediction traced = whatif::predict(job, {}, {.range = false, .detail = true});
@@ -72,9 +92,9 @@ TEST(LargeJobs, TwoDrawsGiveTheRangeOfAllEvenWhereOneTaskDecides) {
 Workload loop(int rounds) {
   std::string steps = R"({"read": "a"}, {"cache": true, "as": "kept"}, {"count": true})";
   for (int round = 0; round < rounds; ++round) {
-    steps +=
-        fmt::format(R"(, {{"read": "kept"}}, {{"filter": "{}%"}}, {{"repartition": 8}}, {{"write": "out"}}, {{"driver": "20s"}})",
-                    40 + round * 7 % 20);
+    steps += fmt::format(
+        R"(, {{"read": "kept"}}, {{"filter": "{}%"}}, {{"repartition": 8}}, {{"write": "out"}}, {{"driver": "20s"}})",
+        40 + round * 7 % 20);
   }
   return from_text(fmt::format(R"({{"cluster": {{"worker_type": "G.1X", "workers": 12}},
       "sources": {{"a": {{"format": "parquet", "size": "1 GB"}}}}, "steps": [{}]}})",
@@ -95,6 +115,36 @@ TEST(LargeJobs, AFewRoundsOfALoopStandForAll) {
     EXPECT_NEAR(part.bill.cost.dollars / whole.bill.cost.dollars, 1, 0.02);
   }
   EXPECT_FALSE(predict::abridge(loop(5), {}, glue::built_in_catalogue()));
+}
+
+Workload loop_of_stages(const std::function<std::string(int)>& more_of_round) {
+  std::string stages;
+  for (int round = 0; round < 210; ++round) {
+    stages += fmt::format(R"({}{{"stages": [{{"tasks": 40, "time": "10s"{}}}]}})", round > 0 ? "," : "",
+                          more_of_round(round));
+  }
+  return from_text(fmt::format(R"({{"cluster": {{"worker_type": "G.1X", "workers": 3}},
+      "limits": {{"loose": {{"rows_per_second": 1e6}}, "tight": {{"rows_per_second": 1000}}}}, "steps": [{}]}})",
+                               stages));
+}
+
+whatif::Prediction abridged_run(const Workload& job, const Config& config) {
+  const predict::Abridged few =
+      predict::abridge(job, {}, glue::built_in_catalogue()).value_or(predict::Abridged());
+  return whatif::predict(few.workload, config, {.range = false, .repeats = few.repeats});
+}
+
+TEST(LargeJobs, RoundsUnderDifferentLimitsAreNotAlike) {
+  const Workload job = loop_of_stages([](int round) {
+    return fmt::format(R"(, "rows": 40000, "limit": "{}")", round % 2 == 0 ? "loose" : "tight");
+  });
+  EXPECT_NEAR(Seconds(abridged_run(job, {.workers = 11}).spark_time) / run(job, {.workers = 11}).spark_time,
+              1, 0.01);
+}
+
+TEST(LargeJobs, TheOneRoundThatRunsOutOfMemoryIsKept) {
+  const Workload job = loop_of_stages([](int round) { return round == 100 ? R"(, "memory": "3 GB")" : ""; });
+  EXPECT_EQ(abridged_run(job, {}).verdict.outcome, whatif::Outcome::out_of_memory);
 }
 
 TEST(LargeJobs, ASweepOfALoopSimulatesAllThatItNamesInFull) {

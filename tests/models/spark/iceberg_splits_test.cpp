@@ -5,6 +5,7 @@
 #include <random>
 
 #include "models/base/error.h"
+#include "models/spark/file_splits.h"
 
 namespace gluesim::spark {
 namespace {
@@ -25,29 +26,29 @@ Source table(Bytes size, std::int64_t files, Bytes row_group = mib(128)) {
 
 TEST(IcebergSplits, ShrinkToFillTheSlotsButNotUnderSixteenMebibytes) {
   const Source source = table(mib(8), 128);
-  EXPECT_EQ(iceberg_parts(source, bins, on_slots(4)).size(), 8);
-  EXPECT_EQ(iceberg_parts(source, bins, on_slots(32)).size(), 32);
-  EXPECT_EQ(iceberg_parts(source, bins, on_slots(400)).size(), 64);
+  EXPECT_EQ(scan_parts(source, bins, on_slots(4)).size(), 8);
+  EXPECT_EQ(scan_parts(source, bins, on_slots(32)).size(), 32);
+  EXPECT_EQ(scan_parts(source, bins, on_slots(400)).size(), 64);
 }
 
 TEST(IcebergSplits, StayOnGlueFourAndUnderTheReadOption) {
   const Source source = table(mib(8), 128);
-  EXPECT_EQ(iceberg_parts(source, bins, on_slots(32, {3, 3})).size(), 8);
-  EXPECT_EQ(iceberg_parts(source, {.splitting = Splitting::fixed_bins, .split_size = mib(256)}, on_slots(32))
-                .size(),
-            4);
+  EXPECT_EQ(scan_parts(source, bins, on_slots(32, {3, 3})).size(), 8);
+  EXPECT_EQ(
+      scan_parts(source, {.splitting = Splitting::fixed_bins, .split_size = mib(256)}, on_slots(32)).size(),
+      4);
 }
 
 TEST(IcebergSplits, NeverCutARowGroup) {
-  EXPECT_EQ(iceberg_parts(table(mib(512), 1), bins, on_slots(32)).size(), 4);
-  EXPECT_EQ(iceberg_parts(table(mib(512), 1, mib(16)), bins, on_slots(32)).size(), 32);
+  EXPECT_EQ(scan_parts(table(mib(512), 1), bins, on_slots(32)).size(), 4);
+  EXPECT_EQ(scan_parts(table(mib(512), 1, mib(16)), bins, on_slots(32)).size(), 32);
 }
 
 TEST(IcebergSplits, WeighAFileByItsOpensWithItsDeletes) {
   Source source = table(kib(10), 400);
-  EXPECT_EQ(iceberg_parts(source, bins, on_slots(8)).size(), 100);
+  EXPECT_EQ(scan_parts(source, bins, on_slots(8)).size(), 100);
   source.deletes = {.count = 400, .size = kib(1), .for_each_file = 1};
-  const Parts parts = iceberg_parts(source, bins, on_slots(8));
+  const Parts parts = scan_parts(source, bins, on_slots(8));
   EXPECT_EQ(parts.size(), 200);
   EXPECT_EQ(parts.front().files, 4);
 }
@@ -60,14 +61,14 @@ TEST(IcebergSplits, HoldEveryByteOnceAndOverfillNoBin) {
       source.files.push_back(
           {kib(1 + static_cast<int>(random() % 200'000)), 1 + static_cast<int>(random() % 9)});
     const Settings settings = on_slots(2 + static_cast<int>(random() % 100));
-    const Parts parts = iceberg_parts(source, bins, settings);
+    const Parts parts = scan_parts(source, bins, settings);
     EXPECT_NEAR(total_bytes(parts), source.total_size().real(), 1);
     for (const Part& part : parts) ASSERT_LE(part.bytes, iceberg_split_size(source, bins, settings).real());
   }
 }
 
 TEST(IcebergSplits, RefuseMoreTasksThanTheLimit) {
-  EXPECT_THROW(iceberg_parts(table(gib(1), 100'000'000), bins, on_slots(8)), InputError);
+  EXPECT_THROW(scan_parts(table(gib(1), 100'000'000), bins, on_slots(8)), InputError);
 }
 
 }  // namespace
