@@ -19,6 +19,13 @@ Simulation::Batch Simulation::next_batch(StageIndex stage, const Tasks& waiting)
   // Spark deals tasks out in turns, so that every executor has some.
   // Under allocation the last ones count too, since an executor without output is let go.
   std::uint32_t share = (allocator_ ? state.unlaunched : state.tasks) / present_executors_;
+  if (const std::uint32_t free = present_slots_ - std::min(present_slots_, running_tasks_);
+      allocator_ && free > state.unlaunched) {
+    // So do the slots that stay free, which the next stage gets.
+    const std::uint32_t left_free =
+        divide_up(free - state.unlaunched, static_cast<std::uint32_t>(offers_.size()));
+    share = std::min(share, executor.free_slots - std::min(executor.free_slots, left_free));
+  }
   if (shares_on(where, stage)) {
     // Those of each kind must spread too, and must end in turns for the next wave to spread.
     constexpr std::uint32_t turns = 4;

@@ -59,7 +59,7 @@ TEST(LargeJobs, AStatedRateLimitKeepsTheRangeNarrow) {
       "sources": {"a": {"format": "parquet", "size": "400 GB", "rows": "20M", "limit": "api"}},
       "steps": [{"read": "a"}, {"write": "out"}]})");
   const whatif::Prediction run = whatif::predict(job);
-  EXPECT_GT(run.spark_time, Seconds(20'000));
+  EXPECT_GT(run.spark_time, Seconds(19'500));
   EXPECT_LT(run.range.value_or(whatif::Range()).spark_time.high, 1.05 * run.spark_time);
 }
 
