@@ -83,8 +83,12 @@ void note(std::string_view message) {
 }
 
 Status save(const answers::File& file, const std::string& path) {
+  return save(answers::LongFile{[&](const WritePiece& write) { write(file.content); }, file.notes}, path);
+}
+
+Status save(const answers::LongFile& file, const std::string& path) {
   warn(file.notes);
-  path == "-" ? print(file.content) : write_file(path, file.content);
+  path == "-" ? file.write(print) : write_file(path, file.write);
   return Status::done;
 }
 

@@ -22,6 +22,7 @@ void print(std::string_view text);
 /// Its warnings go to standard error.
 Status show(answers::AnyAnswer answer, const Arguments& arguments, const std::string& path = "-");
 Status save(const answers::File& file, const std::string& path);
+Status save(const answers::LongFile& file, const std::string& path);
 
 /// One line on standard error, escaped for the terminal.
 void note(std::string_view message);

@@ -6,6 +6,7 @@
 #include "models/answers/document.h"
 #include "models/base/json_value.h"
 #include "models/base/note.h"
+#include "models/base/pieces.h"
 
 namespace gluesim::answers {
 
@@ -38,6 +39,12 @@ using AnyAnswer = std::unique_ptr<const Answer>;
 /// An answer that is a file for another program.
 struct File {
   std::string content;
+  Notes notes;
+};
+
+/// One that may be too large to hold.
+struct LongFile {
+  std::function<void(const WritePiece&)> write;
   Notes notes;
 };
 

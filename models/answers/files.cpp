@@ -1,3 +1,6 @@
+#include <array>
+#include <utility>
+
 #include "models/answers/exports/anonymize.h"
 #include "models/answers/exports/exports.h"
 #include "models/answers/questions.h"
@@ -8,11 +11,11 @@ namespace {
 
 struct Target {
   std::string_view name;
-  std::string (*write)(const workload::Workload&, const whatif::Prediction&);
+  void (*write)(const workload::Workload&, const whatif::Prediction&, const WritePiece&);
 };
 
-constexpr std::array targets{Target{"perfetto", to_perfetto_trace}, Target{"event-log", to_event_log},
-                             Target{"cloudwatch", to_cloudwatch_csv}};
+constexpr std::array targets{Target{"perfetto", write_perfetto_trace}, Target{"event-log", write_event_log},
+                             Target{"cloudwatch", write_cloudwatch_csv}};
 
 }  // namespace
 
@@ -23,13 +26,17 @@ std::vector<std::string> export_targets() {
   return names;
 }
 
-File export_run(const whatif::LoadedJob& job, std::size_t target, const workload::Config& config,
-                const glue::Catalogue& catalogue) {
+LongFile export_run(const whatif::LoadedJob& job, std::size_t target, const workload::Config& config,
+                    const glue::Catalogue& catalogue) {
   whatif::Prediction run =
       whatif::predict(job.workload, config, {.range = false, .stages = false, .detail = true}, catalogue);
   if (run.partial) run.notes.add(Code::partial_export, *run.partial);
   if (!run.succeeds()) run.notes.add(Code::export_of_failure, run.verdict.cause);
-  return {targets.at(target).write(job.workload, run), run.notes};
+  Notes notes = run.notes;
+  return {[&job, write_run = targets.at(target).write, run = std::move(run)](const WritePiece& write) {
+            write_run(job.workload, run, write);
+          },
+          std::move(notes)};
 }
 
 File import_scenario(const whatif::LoadedJob& job, bool anonymous, OptionSpelling spelling) {

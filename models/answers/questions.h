@@ -83,7 +83,7 @@ File import_scenario(const whatif::LoadedJob& job, bool anonymous, OptionSpellin
 
 /// What export_run() can write.
 std::vector<std::string> export_targets();
-File export_run(const whatif::LoadedJob& job, std::size_t target, const workload::Config& config,
-                const glue::Catalogue& catalogue);
+LongFile export_run(const whatif::LoadedJob& job, std::size_t target, const workload::Config& config,
+                    const glue::Catalogue& catalogue);
 
 }  // namespace gluesim::answers

@@ -7,6 +7,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <csignal>
 #include <system_error>
@@ -37,14 +39,27 @@ class DelayedSignals {
   DelayedSignals() {
     sigset_t delayed;
     sigemptyset(&delayed);
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGXFSZ}) sigaddset(&delayed, signal);
+    for (const int signal : stops) sigaddset(&delayed, signal);
+    sigaddset(&delayed, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &delayed, &before_);
   }
   DelayedSignals(const DelayedSignals&) = delete;
   DelayedSignals& operator=(const DelayedSignals&) = delete;
   ~DelayedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
+  /// Whether one has come that the program would have acted on.
+  bool holds_one() const {
+    sigset_t pending;
+    sigpending(&pending);
+    return std::any_of(stops.begin(), stops.end(), [&](int signal) {
+      struct sigaction action {};
+      return sigismember(&pending, signal) == 1 && sigismember(&before_, signal) == 0 &&
+             sigaction(signal, nullptr, &action) == 0 && action.sa_handler != SIG_IGN;
+    });
+  }
+
  private:
+  static constexpr std::array stops{SIGINT, SIGTERM, SIGHUP};
   sigset_t before_{};
 };
 
@@ -53,16 +68,15 @@ class DelayedSignals {
       fmt::format("{}: cannot write it: {}", path.string(), std::generic_category().message(error)));
 }
 
-bool write_all(const Descriptor& file, std::string_view content) {
+void write_all(const Descriptor& file, const std::filesystem::path& path, std::string_view content) {
   while (!content.empty()) {
     const ssize_t written = write(file.number(), content.data(), content.size());
     if (written >= 0) {
       content.remove_prefix(written);
     } else if (errno != EINTR) {
-      return false;
+      fail(path, errno);
     }
   }
-  return true;
 }
 
 }  // namespace
@@ -112,12 +126,16 @@ std::string decode_text(std::string bytes, std::string_view name) {
 }
 
 void write_file(const std::filesystem::path& path, std::string_view content) {
+  write_file(path, [content](const WritePiece& write) { write(content); });
+}
+
+void write_file(const std::filesystem::path& path, const std::function<void(const WritePiece&)>& produce) {
   struct stat old {};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {  // A pipe or a device is written to, never replaced.
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-    if (file.number() < 0 || !write_all(file, content)) fail(path, errno);
-    return;
+    if (file.number() < 0) fail(path, errno);
+    return produce([&](std::string_view piece) { write_all(file, path, piece); });
   }
   const std::filesystem::path target = exists ? std::filesystem::canonical(path) : path;
   // glibc has gettid() only since 2.30.
@@ -127,11 +145,15 @@ void write_file(const std::filesystem::path& path, std::string_view content) {
   const Descriptor file(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (file.number() < 0) fail(path, errno);
   if (exists) fchmod(file.number(), old.st_mode & 0777);
-  if (!write_all(file, content) || fsync(file.number()) != 0 ||
-      rename(temporary.c_str(), target.c_str()) != 0) {
-    const int error = errno;
+  try {
+    produce([&](std::string_view piece) {
+      if (delayed.holds_one()) fail(path, EINTR);
+      write_all(file, path, piece);
+    });
+    if (fsync(file.number()) != 0 || rename(temporary.c_str(), target.c_str()) != 0) fail(path, errno);
+  } catch (...) {
     unlink(temporary.c_str());
-    fail(path, error);
+    throw;
   }
 }
 

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 
+#include "models/base/pieces.h"
+#include "models/base/units.h"
 #include "models/platform/byte_stream.h"
 #include "models/platform/limits.h"
 
@@ -23,5 +26,7 @@ std::string decode_text(std::string bytes, std::string_view name);
 
 /// Replaces the file in one step: a failure or an interrupt leaves the old one whole.
 void write_file(const std::filesystem::path& path, std::string_view content);
+/// The same for the pieces that `produce` gives. If it throws, the old file stays too.
+void write_file(const std::filesystem::path& path, const std::function<void(const WritePiece&)>& produce);
 
 }  // namespace gluesim

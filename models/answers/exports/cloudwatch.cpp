@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "models/answers/exports/exports.h"
+#include "models/answers/exports/text_writer.h"
 #include "models/whatif/explain/timeline.h"
 
 namespace gluesim::answers {
@@ -18,6 +19,7 @@ constexpr double skewness_factor = 5;
 /// Tasks that are running or pending.
 whatif::Level open_tasks(const whatif::Timeline& timeline) {
   std::vector<whatif::Level::Change> changes;
+  changes.reserve(timeline.stages.size() + timeline.attempts.size());
   for (const whatif::Timeline::Stage& stage : timeline.stages) {
     changes.push_back({stage.submitted, static_cast<double>(stage.tasks)});
   }
@@ -54,7 +56,8 @@ std::vector<double> skewness(const whatif::Timeline& timeline, std::size_t perio
 
 }  // namespace
 
-std::string to_cloudwatch_csv(const workload::Workload& /*job*/, const whatif::Prediction& prediction) {
+void write_cloudwatch_csv(const workload::Workload& /*job*/, const whatif::Prediction& prediction,
+                          const WritePiece& write) {
   const whatif::Timeline timeline = whatif::simulated_timeline(prediction);
   const whatif::Level busy = busy_slots(timeline);
   const whatif::Level slots = live_slots(timeline);
@@ -63,22 +66,23 @@ std::string to_cloudwatch_csv(const workload::Workload& /*job*/, const whatif::P
   const std::vector<double> skew =
       skewness(timeline, static_cast<std::size_t>((timeline.end + period - Duration(1)) / period));
 
-  std::string csv =
+  TextWriter csv(write);
+  csv.add(
       "seconds,glue.driver.ExecutorAllocationManager.executors.numberAllExecutors,"
       "glue.driver.ExecutorAllocationManager.executors.numberMaxNeededExecutors,"
-      "glue.driver.workerUtilization,glue.driver.skewness.stage\n";
+      "glue.driver.workerUtilization,glue.driver.skewness.stage\n");
   Time from{};
   for (const double stage_skewness : skew) {
     const Time to = std::min(from + period, timeline.end);
     const Time sampled = to - Duration(1);
     const double tasks = std::max(open.at(sampled), busy.at(sampled));
     const double offered = slots.area(from, to);
-    csv += fmt::format("{:.3f},{:.0f},{:.0f},{:.3f},{:.3f}\n", to_seconds(to), executors.at(sampled),
-                       std::ceil(tasks / prediction.detail->plan.slots_per_executor),
-                       offered > 0 ? std::max(0.0, busy.area(from, to)) / offered : 0.0, stage_skewness);
+    csv.format("{:.3f},{:.0f},{:.0f},{:.3f},{:.3f}\n", to_seconds(to), executors.at(sampled),
+               std::ceil(tasks / prediction.detail->plan.slots_per_executor),
+               offered > 0 ? std::max(0.0, busy.area(from, to)) / offered : 0.0, stage_skewness);
     from = to;
   }
-  return csv;
+  csv.flush();
 }
 
 }  // namespace gluesim::answers

@@ -1,9 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
+#include <functional>
+#include <queue>
+#include <utility>
 
 #include "models/answers/exports/exports.h"
+#include "models/answers/exports/text_writer.h"
 #include "models/base/json_value.h"
 #include "models/whatif/explain/timeline.h"
 
@@ -16,6 +19,8 @@ enum Process : std::uint8_t { driver = 1, stages = 2, first_executor = 3 };
 /// Events are formatted by hand, since a tree of a million of them would take ten times the memory.
 class Trace {
  public:
+  explicit Trace(const WritePiece& write) : text_(write) {}
+
   void name_process(std::size_t process, const std::string& name) {
     add(R"({{"ph":"M","name":"process_name","pid":{},"args":{{"name":{}}}}})", process,
         JsonValue(name).dump_compact());
@@ -29,7 +34,10 @@ class Trace {
     add(R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{},"dur":{},"args":{{{}}}}})", quoted_name, process,
         thread(process, track), from.count(), (to - from).count(), arguments);
   }
-  std::string finish() && { return std::move(text_) + "\n]}\n"; }
+  void finish() {
+    text_.add("\n]}\n");
+    text_.flush();
+  }
 
  private:
   /// Perfetto expects a thread's id to be unique across processes.
@@ -37,11 +45,12 @@ class Trace {
 
   template <class... Values>
   void add(fmt::format_string<Values...> format, Values&&... values) {
-    text_ += text_.empty() ? "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n" : ",\n";
-    fmt::format_to(std::back_inserter(text_), format, std::forward<Values>(values)...);
+    text_.add(std::exchange(begun_, true) ? ",\n" : "{\"displayTimeUnit\":\"ms\",\"traceEvents\":[\n");
+    text_.format(format, std::forward<Values>(values)...);
   }
 
-  std::string text_;
+  TextWriter text_;
+  bool begun_ = false;
 };
 
 struct Span {
@@ -49,29 +58,34 @@ struct Span {
   std::size_t stage = 0;
 };
 
+template <class T>
+using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+
 /// Slices on one track must not overlap, so each span takes the first track that is free.
 void add_spans(Trace& trace, Process process, std::vector<Span> spans,
                const std::vector<std::string>& names) {
   std::stable_sort(spans.begin(), spans.end(), [](const Span& a, const Span& b) { return a.from < b.from; });
-  std::vector<Time> free_from;
+  LeastFirst<std::pair<Time, std::size_t>> busy;  // Until when, and which track.
+  LeastFirst<std::size_t> free;
   for (const Span& span : spans) {
-    const auto free =
-        std::find_if(free_from.begin(), free_from.end(), [&](Time at) { return at <= span.from; });
-    const auto track = static_cast<std::size_t>(free - free_from.begin());
-    if (track == free_from.size()) {
-      free_from.emplace_back();
-      trace.name_track(process, track, "lane");
+    for (; !busy.empty() && busy.top().first <= span.from; busy.pop()) free.push(busy.top().second);
+    if (free.empty()) {
+      free.push(busy.size());
+      trace.name_track(process, busy.size(), "lane");
     }
-    free_from[track] = span.to;
+    const std::size_t track = free.top();
+    free.pop();
+    busy.emplace(span.to, track);
     trace.slice(process, track, names[span.stage], span.from, span.to);
   }
 }
 
 }  // namespace
 
-std::string to_perfetto_trace(const workload::Workload& job, const whatif::Prediction& prediction) {
+void write_perfetto_trace(const workload::Workload& job, const whatif::Prediction& prediction,
+                          const WritePiece& write) {
   const whatif::Timeline timeline = whatif::simulated_timeline(prediction);
-  Trace trace;
+  Trace trace(write);
   trace.name_process(
       driver, fmt::format("driver of {}, simulated on {}", job.name, glue::describe(prediction.cluster)));
   trace.name_process(stages, "stages");
@@ -102,7 +116,7 @@ std::string to_perfetto_trace(const workload::Workload& job, const whatif::Predi
                 attempt.finish,
                 fmt::format(R"("task":{},"succeeded":{})", task, attempt.end == sim::AttemptEnd::succeeded));
   }
-  return std::move(trace).finish();
+  trace.finish();
 }
 
 }  // namespace gluesim::answers

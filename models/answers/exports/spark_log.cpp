@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <map>
 
 #include "models/answers/exports/exports.h"
+#include "models/answers/exports/text_writer.h"
 #include "models/base/json_node.h"
 #include "models/base/json_value.h"
 #include "models/whatif/explain/timeline.h"
@@ -51,11 +51,12 @@ struct Job {
 
 class LogWriter {
  public:
-  LogWriter(const workload::Workload& job, const whatif::Prediction& prediction)
+  LogWriter(const workload::Workload& job, const whatif::Prediction& prediction, const WritePiece& write)
       : job_(job),
         prediction_(prediction),
         plan_(prediction.detail->plan),
-        timeline_(whatif::simulated_timeline(prediction)) {
+        timeline_(whatif::simulated_timeline(prediction)),
+        text_(write) {
     std::map<std::uint32_t, std::size_t> positions;
     int next_id = 0;
     for (sim::StageIndex index = 0; index < timeline_.stages.size(); ++index) {
@@ -70,22 +71,23 @@ class LogWriter {
       jobs_[position].end = std::max(jobs_[position].end, stage.end);
     }
     std::vector<int> tries(plan_.graph.durations.size());
+    attempt_numbers_.reserve(timeline_.attempts.size());
     for (const sim::Attempt& attempt : timeline_.attempts) attempt_numbers_.push_back(tries[attempt.task]++);
   }
 
-  std::string write() && {
+  void write() {
     header();
     for (const Event& event : events()) write(event);
     line("ApplicationEnd", R"("Timestamp":{})", stamp(timeline_.end));
-    return std::move(text_);
+    text_.flush();
   }
 
  private:
   template <class... Values>
   void line(std::string_view event, fmt::format_string<Values...> fields, Values&&... values) {
-    text_.append(R"({"Event":"SparkListener)").append(event).append("\",");
-    fmt::format_to(std::back_inserter(text_), fields, std::forward<Values>(values)...);
-    text_ += "}\n";
+    text_.format(R"({{"Event":"SparkListener{}",)", event);
+    text_.format(fields, std::forward<Values>(values)...);
+    text_.add("}\n");
   }
 
   void header() {
@@ -114,6 +116,8 @@ class LogWriter {
 
   std::vector<Event> events() const {
     std::vector<Event> all;
+    all.reserve(2 * (timeline_.executors.size() + jobs_.size() + timeline_.stages.size() +
+                     timeline_.attempts.size()));
     const auto span = [&](std::size_t index, Time from, Time to, Kind start, Kind end, Kind instant_end) {
       all.push_back({from, start, static_cast<std::uint32_t>(index)});
       all.push_back({to, to > from ? end : instant_end, static_cast<std::uint32_t>(index)});
@@ -254,13 +258,14 @@ class LogWriter {
       stage_ids_;  ///< Beside the plan's stages. Spark's ids are unique, where a union's steps' are not.
   std::vector<Job> jobs_;
   std::vector<int> attempt_numbers_;
-  std::string text_;
+  TextWriter text_;
 };
 
 }  // namespace
 
-std::string to_event_log(const workload::Workload& job, const whatif::Prediction& prediction) {
-  return LogWriter(job, prediction).write();
+void write_event_log(const workload::Workload& job, const whatif::Prediction& prediction,
+                     const WritePiece& write) {
+  LogWriter(job, prediction, write).write();
 }
 
 }  // namespace gluesim::answers

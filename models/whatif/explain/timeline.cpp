@@ -82,6 +82,7 @@ std::vector<TaskTimes> task_times(const Timeline& timeline) {
 
 Level::Level(std::vector<Change> changes) {
   std::sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) { return a.at < b.at; });
+  steps_.reserve(changes.size());
   Step last{changes.empty() ? Time{} : changes.front().at};
   for (const Change& change : changes) {
     last = {change.at, last.level + change.by,

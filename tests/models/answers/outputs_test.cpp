@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "models/answers/exports/exports.h"
 #include "models/base/json_node.h"
 #include "models/base/text.h"
@@ -35,13 +37,32 @@ std::string hostile_scenario(const TemporaryFolder& folder) {
   return folder.write("job.json", inputs::to_scenario(job.loaded.workload));
 }
 
+template <class Exporter>
+std::string exported(Exporter write, const workload::Workload& job, const whatif::Prediction& run) {
+  std::string text;
+  write(job, run, [&](std::string_view piece) { text += piece; });
+  return text;
+}
+
+TEST(Export, ALongRunComesInSmallPieces) {
+  Job job;
+  job.step("wide", workload::TaskCount{.tasks = 6000}, {}).cost = {.fixed = Seconds(1)};
+  const whatif::Prediction run = simulated(job.loaded);
+  for (const auto write : {answers::write_perfetto_trace, answers::write_event_log}) {
+    std::vector<std::size_t> sizes;
+    write(job.loaded.workload, run, [&](std::string_view piece) { sizes.push_back(piece.size()); });
+    ASSERT_GT(sizes.size(), 1U);
+    EXPECT_LT(*std::max_element(sizes.begin(), sizes.end()), 300'000U);
+  }
+}
+
 TEST(Export, AnEventLogReadsBackToTheSameRun) {
   const TemporaryFolder folder;
   const whatif::LoadedJob job = lab_job("star_join/G.1Xx10");
   for (const bool scales : {false, true}) {
     const whatif::Prediction run = simulated(job, {.workers = 4, .auto_scaling = scales});
-    const whatif::LoadedJob back =
-        whatif::load_job(std::vector{folder.write("log", answers::to_event_log(job.workload, run))});
+    const whatif::LoadedJob back = whatif::load_job(
+        std::vector{folder.write("log", exported(answers::write_event_log, job.workload, run))});
     std::size_t tasks = 0;
     for (const recording::Stage& stage : back.recordings.at(0).stages) tasks += stage.tasks.size();
     EXPECT_TRUE(back.recordings[0].complete());
@@ -54,7 +75,7 @@ TEST(Export, AnEventLogReadsBackToTheSameRun) {
 TEST(Export, ATraceHasASliceForEachTask) {
   const whatif::LoadedJob job = lab_job("star_join/G.1Xx10");
   const whatif::Prediction run = simulated(job);
-  const std::string trace = answers::to_perfetto_trace(job.workload, run);
+  const std::string trace = exported(answers::write_perfetto_trace, job.workload, run);
   EXPECT_NO_THROW(JsonNode::parse(trace, "trace"));
   EXPECT_EQ(occurrences(trace, "\"task\":"), run.detail->run.timeline.size());
 }
@@ -62,12 +83,13 @@ TEST(Export, ATraceHasASliceForEachTask) {
 TEST(Export, CloudWatchSeriesShowTheBacklogAndTheStraggler) {
   Job job;
   job.step("wide", workload::TaskCount{.tasks = 40}, {}).cost = {.fixed = Seconds(100)};
-  const std::string wide = answers::to_cloudwatch_csv(job.loaded.workload, simulated(job.loaded));
+  const std::string wide =
+      exported(answers::write_cloudwatch_csv, job.loaded.workload, simulated(job.loaded));
   EXPECT_TRUE(contains(wide, "\n90.000,4,10,1.000,0.000\n")) << wide;
   EXPECT_TRUE(contains(wide, "\n270.000,4,2,0.500,0.000\n")) << wide;
 
   const whatif::LoadedJob skewed = lab_job("window_dedup/G.1Xx10");
-  const std::string csv = answers::to_cloudwatch_csv(skewed.workload, simulated(skewed));
+  const std::string csv = exported(answers::write_cloudwatch_csv, skewed.workload, simulated(skewed));
   // The recorded stage's longest task took 65.2 s, and its median 6.9 s.
   EXPECT_NEAR(std::stod(std::string(split(split(csv, '\n').at(2), ',').at(4))), 65.2 / 6.9 / 5 - 1, 0.05);
 }

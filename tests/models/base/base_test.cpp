@@ -177,6 +177,41 @@ TEST(Files, AFailedWriteLeavesTheOldFileWhole) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
 }
 
+TEST(Files, PiecesReplaceAFileOnlyOnceAllHaveCome) {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("a", "old");
+  const auto fails_halfway = [](const WritePiece& write) {
+    write("one");
+    throw InputError("no more");
+  };
+  EXPECT_EQ(refusal([&] { write_file(path, fails_halfway); }), "no more");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+  write_file(path, [&](const WritePiece& write) {
+    write("one ");
+    EXPECT_EQ(folder.read("a"), "old");
+    write("two");
+  });
+  EXPECT_EQ(folder.read("a"), "one two");
+}
+
+TEST(Files, AnInterruptStopsALongWriteUnlessItIsIgnored) {
+  const TemporaryFolder folder;
+  const std::string path = folder.write("a", "old");
+  const auto interrupted = [](const WritePiece& write) {
+    write("one ");
+    std::raise(SIGINT);
+    write("two");
+  };
+  const auto before = std::signal(SIGINT, [](int) {});
+  EXPECT_THAT(refusal([&] { write_file(path, interrupted); }), HasSubstr("Interrupted"));
+  EXPECT_EQ(folder.read("a"), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+  std::signal(SIGINT, SIG_IGN);
+  write_file(path, interrupted);
+  std::signal(SIGINT, before);
+  EXPECT_EQ(folder.read("a"), "one two");
+}
+
 TEST(Files, WritingKeepsLinksAndPermissions) {
   const TemporaryFolder folder;
   std::filesystem::permissions(folder.write("a", "old"), std::filesystem::perms(0600));
