@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -9,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "models/answers/inspect_scenario.h"
 #include "models/answers/questions.h"
 #include "models/answers/records.h"
 #include "models/base/json_value.h"
@@ -17,6 +17,7 @@
 #include "models/fit/cost/calibrate.h"
 #include "models/fit/fit.h"
 #include "models/inputs/input.h"
+#include "models/platform/parallel.h"
 #include "models/recording/excerpt.h"
 #include "models/recording/totals.h"
 #include "models/whatif/load.h"
@@ -31,8 +32,6 @@ using recording::TaskTotals;
 using workload::Step;
 using workload::Workload;
 
-constexpr int rows_shown = 20;
-constexpr std::size_t name_width = 32;
 /// Past this many stages, finding the rules of those that are not shown would take a third of the time.
 constexpr std::size_t most_stages_checked = 1000;
 
@@ -132,7 +131,8 @@ JsonValue to_json(const Stage& stage, const Rules& rules) {
 }
 
 /// Without its stages.
-JsonValue to_json(const Recording& run, const Rules& rules, const std::vector<std::string>& warnings) {
+JsonValue to_json(const Recording& run, const TaskTotals& totals, const Rules& rules,
+                  const std::vector<std::string>& warnings) {
   constexpr std::array endings = {"finished", "no_application_end", "cut_off", "failed"};
   const workload::Config& config = rules.workload().baseline.config;
   JsonValue settings = JsonValue::object();
@@ -154,7 +154,7 @@ JsonValue to_json(const Recording& run, const Rules& rules, const std::vector<st
                          {"peak_executors", recording::peak_executors(run)},
                          {"sql_executions", run.executions.size()},
                          {"jobs", run.jobs.size()}});
-  set_totals(json, totals_of(run.stages)).set("warnings", warnings).set("settings", std::move(settings));
+  set_totals(json, totals).set("warnings", warnings).set("settings", std::move(settings));
   return json;
 }
 
@@ -254,8 +254,7 @@ void add_stages(const Recording& run, const Rules& rules, std::size_t most_rows,
               recording::name_some("stage", misfits));
 }
 
-Document describe(const Recording& run, const Rules& rules, std::size_t most_rows) {
-  const TaskTotals totals = totals_of(run.stages);
+Document describe(const Recording& run, const TaskTotals& totals, const Rules& rules, std::size_t most_rows) {
   Document page;
   page << fmt::format("{} ran for {}{}. {}", run.app_name.empty() ? "The application" : run.app_name,
                       format_duration(run.end),
@@ -291,19 +290,27 @@ inputs::Input read_one(const InspectRequest& request, const glue::Catalogue& cat
 struct LogAnswer : Answer {
   Recording run;
   std::size_t most_rows;
+  TaskTotals totals;
   Rules rules;
 
   LogAnswer(Recording log, const InspectRequest& request, const glue::Catalogue& catalogue)
       : run(std::move(log)), most_rows(request.lists_all ? SIZE_MAX : rows_shown) {
     notes = run.notes;
     if (run.origin == recording::Origin::driver_log) notes.add(Code::driver_log);
-    rules = request.checks_all || checks_every_rule(run, most_rows)
-                ? Rules(run, catalogue, notes)
-                : Rules(recording::excerpt(run, longest_stages(run, most_rows)), catalogue, notes);
+    const bool at_once = request.options.threads != 1 && run.stages.size() > most_stages_checked;
+    on_all_cores(at_once)(2, [&](std::size_t part) {
+      if (part == 1) {
+        totals = totals_of(run.stages);
+      } else if (request.checks_all || checks_every_rule(run, most_rows)) {
+        rules = Rules(run, catalogue, notes);
+      } else {
+        rules = Rules(recording::excerpt(run, longest_stages(run, most_rows)), catalogue, notes);
+      }
+    });
   }
 
-  JsonValue figures() const override { return to_json(run, rules, notes.warnings()); }
-  Document document() const override { return describe(run, rules, most_rows); }
+  JsonValue figures() const override { return to_json(run, totals, rules, notes.warnings()); }
+  Document document() const override { return describe(run, totals, rules, most_rows); }
 
   /// The stages come last, one a line, so that a long run's never have to be in memory as JSON all at once.
   void write_json(OptionSpelling spelling,
@@ -320,54 +327,6 @@ struct LogAnswer : Answer {
   }
 };
 
-struct ScenarioAnswer : Answer {
-  Workload job;
-  bool lists_all;
-
-  ScenarioAnswer(Workload fitted, bool all) : job(std::move(fitted)), lists_all(all) { notes = job.notes; }
-
-  JsonValue figures() const override {
-    JsonValue steps = JsonValue::array();
-    for (const workload::Action& action : job.actions) {
-      for (const Step& step : action.steps) {
-        steps.push(JsonValue::object({{"action", action.name},
-                                      {"name", step.name},
-                                      {"read_bytes", step.read.bytes},
-                                      {"rule", fit::describe_rule(job, step)},
-                                      {"rule_fits", step.recorded.rule_fits}}));
-      }
-    }
-    const workload::Config today = overlay(job.baseline.config, job.changes);
-    return JsonValue::object({{"kind", "scenario"},
-                              {"name", job.name},
-                              {"partial", job.partial.has_value()},
-                              {"worker_type", today.worker_type},
-                              {"workers", today.workers},
-                              {"warnings", notes.warnings()},
-                              {"steps", steps}});
-  }
-
-  Document document() const override {
-    Table table{.columns = {{"Action"}, {"Step"}, {"Read"}, {"Rule"}}};
-    std::int64_t steps = 0;
-    for (const workload::Action& action : job.actions) {
-      for (const Step& step : action.steps) {
-        if (steps++ >= rows_shown && !lists_all) continue;
-        table.rows.push_back({shorten(action.name, name_width), shorten(step.name, name_width),
-                              step.read.bytes, fit::describe_rule(job, step)});
-      }
-    }
-    Document page;
-    page << fmt::format(
-        "{} is a scenario with {}, {} and {}. {}", job.name, count_of(std::ssize(job.sources), "source"),
-        count_of(std::ssize(job.actions), "action"), count_of(steps, "step"),
-        job.partial ? "It covers only a part of a run: " + *job.partial : "Run predict for its times.");
-    if (steps > 0) page << Gap{} << table;
-    if (steps > std::ssize(table.rows)) page << "These are the first steps; ‹all› lists every one.";
-    return page;
-  }
-};
-
 }  // namespace
 
 AnyAnswer inspect(const InspectRequest& request, const glue::Catalogue& catalogue) {
@@ -375,8 +334,7 @@ AnyAnswer inspect(const InspectRequest& request, const glue::Catalogue& catalogu
   if (auto* records = std::get_if<recording::Records>(&input))
     return inspect_records({{request.input}, std::move(*records)}, catalogue);
   if (auto* scenario = std::get_if<workload::Scenario>(&input))
-    return std::make_unique<ScenarioAnswer>(fit::calibrate(std::move(*scenario), catalogue),
-                                            request.lists_all);
+    return inspect_scenario(fit::calibrate(std::move(*scenario), catalogue), request.lists_all);
   return std::make_unique<LogAnswer>(std::get<Recording>(std::move(input)), request, catalogue);
 }
 

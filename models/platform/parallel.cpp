@@ -52,6 +52,11 @@ void for_each_index(const char* doing, std::size_t count, const std::function<vo
   }
 }
 
+ForEach on_all_cores(bool is_worth_it) {
+  if (!is_worth_it) return in_order;
+  return [](std::size_t count, const std::function<void(std::size_t)>& work) { for_each_index(count, work); };
+}
+
 void with_threads(int threads, const std::function<void()>& work) {
   if (threads <= 0 || !can_use_threads()) return work();
   // This limit is the whole process's, and another caller's work may be under way. So it is only ever raised.

@@ -121,6 +121,8 @@ struct EventVisitor {
     if (app.metrics_total_ > 4e18) {
       throw UnreadableLog("its tasks' metrics are too large to be real; copy the log again");
     }
+    app.first_launch = std::min(app.first_launch, ended.task.launch);
+    app.last_finish = std::max(app.last_finish, ended.task.finish);
     ended.task.executor = app.executors.position(ended.executor);
     Bytes& peak = app.executors.all[ended.task.executor].peak_heap;
     peak = std::max(peak, ended.heap);

@@ -118,6 +118,7 @@ class Application {
   std::optional<ApplicationEnd> end;
   bool streaming = false;
   Bytes storage_memory;
+  Time first_launch = Time::max(), last_finish = Time::min();  ///< Of all tasks.
   Records<std::string, ExecutorRecord> executors;
   Records<std::int64_t, StageRecord> stages;
   Records<int, JobRecord> jobs;

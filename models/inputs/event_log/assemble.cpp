@@ -10,6 +10,7 @@
 #include "models/inputs/event_log/gaps.h"
 #include "models/inputs/event_log/kept_settings.h"
 #include "models/inputs/event_log/task_order.h"
+#include "models/platform/parallel.h"
 
 namespace gluesim::inputs::events {
 namespace {
@@ -39,7 +40,7 @@ int leading_count(std::string_view text) {
   return count;
 }
 
-/// Every time but the application's own start and end.
+/// Every time but the tasks', and the application's own start and end.
 template <class Visit>
 void for_each_time(Application& app, Visit visit) {
   const auto visit_known = [&](std::optional<Time>& time) {
@@ -60,16 +61,14 @@ void for_each_time(Application& app, Visit visit) {
   for (StageRecord& record : app.stages.all) {
     visit_known(record.submitted);
     visit_known(record.stage.completed);
-    for (Task& task : record.stage.tasks) {
-      visit(task.launch);
-      visit(task.finish);
-    }
   }
 }
 
-/// Makes every time count from the application's start.
-void set_clock(Application& app, Recording& run) {
-  Time first = Time::max(), last = Time::min();
+void count_from(Time origin, Time& time) { time = std::max(time - origin, Time()); }
+
+/// Makes every time but the tasks' count from the application's start, and returns that.
+Time set_clock(Application& app, Recording& run) {
+  Time first = app.first_launch, last = app.last_finish;
   for_each_time(app, [&](Time time) {
     first = std::min(first, time);
     last = std::max(last, time);
@@ -91,12 +90,15 @@ void set_clock(Application& app, Recording& run) {
   if (std::max(run.end, last_event) > limits::run_time) {
     throw UnreadableLog("its timestamps span more than a year, which is the limit; copy the log again");
   }
-  for_each_time(app, [origin](Time& time) { time = std::max(time - origin, Time()); });
+  for_each_time(app, [origin](Time& time) { count_from(origin, time); });
+  return origin;
 }
 
 /// Moves the items into the order of their keys.
 template <class Item, class Key>
 void sort_by(std::vector<Item>& items, Key key) {
+  const auto is_after = [&](const Item& a, const Item& b) { return key(a) > key(b); };
+  if (std::adjacent_find(items.begin(), items.end(), is_after) == items.end()) return;
   std::vector<std::tuple<Time, std::int64_t, std::size_t>> order;
   order.reserve(items.size());
   for (const Item& item : items) order.push_back(std::tuple_cat(key(item), std::tuple(order.size())));
@@ -107,13 +109,17 @@ void sort_by(std::vector<Item>& items, Key key) {
   items = std::move(sorted);
 }
 
-void add_stages(Application& app, Recording& run, Inferred& inferred) {
+void add_stages(Application& app, Time origin, Recording& run, Inferred& inferred) {
   std::int64_t inferred_tasks = 0;
   run.stages.reserve(app.stages.all.size());
   for (StageRecord& record : app.stages.all) {
     Stage& stage = record.stage;
     // Spark reports a stage that had nothing left to compute as completed, with no submission time.
     if (!record.submitted && stage.tasks.empty()) continue;
+    for (Task& task : stage.tasks) {
+      count_from(origin, task.launch);
+      count_from(origin, task.finish);
+    }
     order_tasks(stage.tasks);
     stage.submitted = record.submitted.value_or(Time::max());
     if (!stage.tasks.empty()) stage.submitted = std::min(stage.submitted, stage.tasks.front().launch);
@@ -340,7 +346,7 @@ void link_stages_to_jobs(Recording& run, const StagesById& stages) {
 
 }  // namespace
 
-Recording assemble(Application app) {
+Recording assemble(Application app, int threads) {
   Recording run;
   run.spark_version = app.spark_version;
   if (app.start) {
@@ -349,12 +355,18 @@ Recording assemble(Application app) {
   }
   run.settings = parse_settings(app.settings.value_or(""));
   app.settle_stages();
-  set_clock(app, run);
+  const Time origin = set_clock(app, run);
 
   Inferred inferred;
-  add_stages(app, run, inferred);
-  add_executors(app, run, inferred);
-  add_executions(app, run, inferred);
+  // The two halves share nothing.
+  const auto add_half = [&](std::size_t half) {
+    if (half == 1) return add_executions(app, run, inferred);
+    add_stages(app, origin, run, inferred);
+    add_executors(app, run, inferred);
+  };
+  constexpr std::size_t worth_a_thread = 10'000;
+  const bool at_once = threads != 1 && app.accumulations.size() > worth_a_thread;
+  on_all_cores(at_once)(2, add_half);
   add_unplanned_metrics(app.accumulations, run);
   StagesById stages;
   for (Stage& stage : run.stages) stages[stage.id].push_back(&stage);

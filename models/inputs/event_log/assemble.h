@@ -6,6 +6,7 @@
 namespace gluesim::inputs::events {
 
 /// Links an application's events into a Recording, and judges what is missing. Throws UnreadableLog.
-Recording assemble(Application app);
+/// With `threads` at one it starts no other.
+Recording assemble(Application app, int threads);
 
 }  // namespace gluesim::inputs::events

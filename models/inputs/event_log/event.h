@@ -87,6 +87,8 @@ struct StageInfo {
   std::string_view unparsed;
 };
 
+inline bool is_local(std::string_view locality) { return locality != "RACK_LOCAL" && locality != "ANY"; }
+
 struct TaskEnded {
   int stage_id = 0, stage_attempt = 0;
   std::string executor;

@@ -52,9 +52,10 @@ std::string_view without_address(std::string_view master) {
 
 bool is_kept_setting(std::string_view key) {
   constexpr std::string_view prefix = "spark.";
-  if (!key.starts_with(prefix)) return false;
+  if (!key.starts_with(prefix) || key == prefix) return false;
   key.remove_prefix(prefix.size());
   return std::any_of(kept_keys.begin(), kept_keys.end(), [key](std::string_view kept) {
+    if (kept.front() != key.front()) return false;
     return kept.back() == '*' ? key.starts_with(kept.substr(0, kept.size() - 1)) : key == kept;
   });
 }

@@ -7,6 +7,7 @@
 
 #include "models/base/text.h"
 #include "models/inputs/event_log/event_fields.h"
+#include "models/inputs/event_log/usual_task_end.h"
 
 // Four fifths of a log repeat other parts of it, or are of no use to the model. Spark writes its fields in a
 // fixed order with no spaces, so a search for two keys finds such a stretch, and simdjson never sees it. A
@@ -261,6 +262,12 @@ bool LineParser::parse_quickly(std::span<char> line, std::vector<Event>& events)
   const std::string_view rest = text.substr(opening.size());
   const Kind kind = kind_of(rest.substr(0, rest.find('"')));
   if (kind == Kind::ignored) return true;
+  if (kind == Kind::task_end) {
+    if (std::optional<TaskEnded> ended = read_usual_task_end(text)) {
+      events.emplace_back(std::move(*ended));
+      return true;
+    }
+  }
 
   Splice splice(text, spliced_);
   std::size_t plan = 0;

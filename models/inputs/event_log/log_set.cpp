@@ -175,7 +175,7 @@ Recording LogSet::finish() && {
         "{} is not a whole Spark event, nor is any other; give the log as Spark wrote it, one event a line",
         best_->damage.first_line));
   }
-  return assemble(std::move(*best_));
+  return assemble(std::move(*best_), threads_);
 }
 
 }  // namespace gluesim::inputs::events

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 #include <oneapi/tbb/info.h>
-#include <oneapi/tbb/parallel_pipeline.h>
-#include <oneapi/tbb/task_arena.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -12,7 +10,9 @@
 #include <new>
 #include <utility>
 
+#include "models/base/progress.h"
 #include "models/inputs/event_log/line_parser.h"
+#include "models/inputs/event_log/relay.h"
 #include "models/platform/limits.h"
 #include "models/platform/parallel.h"
 
@@ -26,8 +26,8 @@ constexpr std::size_t long_line = 4 << 20;
 /// Past this many, the parsers only wait for the one thread that reads.
 constexpr int most_threads = 8;
 
-/// Whole lines, and the events that they hold.
-class Chunk {
+/// Whole lines, and the events that they hold. Two share no cache line, since other threads fill them.
+class alignas(64) Chunk {
  public:
   std::string_view text() const { return {bytes_.get(), size_}; }
   void truncate(std::size_t size) { size_ = size; }
@@ -64,14 +64,17 @@ class Pipeline {
   Pipeline(ByteStream& text, const std::function<void(Event&)>& consume) : text_(text), consume_(consume) {}
 
   void run(int threads) {
-    std::vector<Chunk> chunks(threads == 1 ? 1 : 2 * threads);
+    std::vector<Chunk> chunks(threads == 1 ? 1 : slots_per_thread * threads);
     // A log of one chunk is not worth starting threads for.
     if (fill(chunks[0], long_line)) finish(chunks[0]);
     while (!ended_) {
       if (unfinished_line_.size() >= long_line) {
         read_long_line();
       } else if (threads > 1) {
-        tbb::task_arena(threads).execute([&] { run_in_parallel(chunks); });
+        // Until the end, or a long line.
+        relay(threads, {.read = [&](std::size_t slot) { return fill(chunks[slot], long_line); },
+                        .parse = [&](std::size_t slot) { chunks[slot].parse(); },
+                        .merge = [&](std::size_t slot) { hand_over(chunks[slot]); }});
       } else if (fill(chunks[0], long_line)) {
         finish(chunks[0]);
       }
@@ -109,6 +112,7 @@ class Pipeline {
   }
 
   void hand_over(Chunk& chunk) {
+    checkpoint();  // The other threads, which may do all the reading, have no Progress.
     for (Event& event : chunk.events) {
       if (auto* damaged = std::get_if<DamagedLine>(&event)) damaged->line += lines_;
       consume_(event);
@@ -125,25 +129,6 @@ class Pipeline {
                       lines_ + 1, limits::line_size.count() >> 20));
     }
     finish(chunk);
-  }
-
-  /// Until the end, or a long line. Chunks leave in order, so the one after the last is always free.
-  void run_in_parallel(std::vector<Chunk>& chunks) {
-    std::size_t filled = 0;
-    const auto read = [&](tbb::flow_control& flow) {
-      Chunk* chunk = &chunks[filled++ % chunks.size()];
-      if (!fill(*chunk, long_line)) flow.stop();
-      return chunk;
-    };
-    const auto parse = [](Chunk* chunk) {
-      chunk->parse();
-      return chunk;
-    };
-    const auto merge = [this](Chunk* chunk) { hand_over(*chunk); };
-    tbb::parallel_pipeline(chunks.size(),
-                           tbb::make_filter<void, Chunk*>(tbb::filter_mode::serial_in_order, read) &
-                               tbb::make_filter<Chunk*, Chunk*>(tbb::filter_mode::parallel, parse) &
-                               tbb::make_filter<Chunk*, void>(tbb::filter_mode::serial_in_order, merge));
   }
 
   ByteStream& text_;

@@ -200,10 +200,7 @@ void read_task_info(Members&& field, TaskEnded& ended) {
     if (field.is("Finish Time")) task.finish = field.timestamp().value_or(Time());
     if (field.is("Executor ID")) ended.executor = field.executor_id();
     if (field.is("Speculative")) task.speculative = field.flag();
-    if (field.is("Locality")) {
-      const std::string_view locality = field.text();
-      task.local = locality != "RACK_LOCAL" && locality != "ANY";
-    }
+    if (field.is("Locality")) task.local = is_local(field.text());
   }
   task.index = static_cast<std::uint32_t>(required(index));
   task.launch = required(launch);
