@@ -118,4 +118,13 @@ void JsonValue::edit_texts(const std::function<void(std::string&)>& edit) {
 std::string JsonValue::dump() const { return JsonWriter::dump(*this, 2) + '\n'; }
 std::string JsonValue::dump_compact() const { return JsonWriter::dump(*this, -1); }
 
+std::string json_string(std::string_view text) {
+  // Most texts need no escape, and setting up the library's writer takes far longer than copying them.
+  const auto is_plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\';
+  };
+  if (!std::all_of(text.begin(), text.end(), is_plain)) return JsonValue(text).dump_compact();
+  return std::string(1, '"').append(text) += '"';
+}
+
 }  // namespace gluesim

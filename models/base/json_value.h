@@ -80,6 +80,6 @@ class JsonValue {
 };
 
 /// The text as a JSON string, in quotes.
-inline std::string json_string(std::string_view text) { return JsonValue(text).dump_compact(); }
+std::string json_string(std::string_view text);
 
 }  // namespace gluesim

@@ -29,19 +29,20 @@ std::string enclose(const Parts& parts, char open, char close) {
   if (width <= line_width) return fmt::format("{}{}{}", open, fmt::join(parts, ", "), close);
 
   std::string text(1, open);
+  text.reserve(width + width / 4);
   std::size_t column = line_width;
   for (const std::string& part : parts) {
     const bool new_line = !all_short || column + part.size() > line_width;
     text += new_line ? "\n  " : " ";
     column = (new_line ? 0 : column) + part.size() + 2;
-    for (const char letter : part) {
-      text += letter;
-      if (letter == '\n') text += "  ";
-    }
-    text += ',';
+    std::string_view rest = part;
+    for (std::size_t line = 0; (line = rest.find('\n') + 1) > 0; rest.remove_prefix(line))
+      text.append(rest.substr(0, line)).append("  ");
+    text.append(rest) += ',';
   }
   text.back() = '\n';
-  return text + close;
+  text += close;
+  return text;
 }
 
 std::string member(std::string_view key, const std::string& value) { return json_string(key) + ": " + value; }
@@ -72,6 +73,19 @@ constexpr std::size_t field_count() {
   std::size_t count = 0;
   fields(Of<T>{}, [&count](auto...) { ++count; });
   return count;
+}
+
+/// Tells most values that are their default without writing both out.
+template <class T>
+bool is_plainly(const T& value, const T& usual) {
+  if constexpr (requires { value.empty(); }) {
+    return value.empty() && usual.empty();
+  } else if constexpr (requires { value.has_value(); }) {
+    return !value && !usual;
+  } else if constexpr (std::is_scalar_v<T> || requires { value.count(); }) {
+    return value == usual;
+  }
+  return false;
 }
 
 struct Writer {
@@ -156,6 +170,7 @@ struct Writer {
   template <class T>
   [[gnu::noinline]] static void add_member(const char* key, const T& value, const T* usual, Parts& parts) {
     constexpr bool is_id = std::is_same_v<T, StepId> || std::is_same_v<T, SourceId>;
+    if (usual != nullptr && !is_id && is_plainly(value, *usual)) return;
     std::string text = write(value);
     if (!usual) {
       parts.push_back(std::move(text));
