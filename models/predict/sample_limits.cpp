@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "models/base/quantities.h"
+#include "models/workload/table_sizes.h"
 
 namespace gluesim::predict {
 namespace {
@@ -43,11 +43,7 @@ void note_sample_limits(const Workload& workload, const spark::Plan& plan, Predi
     all_seconds += plan.task_seconds(s);
   }
   if (growth < sample_growth) return;
-  std::map<std::string_view, Bytes> tables;
-  for (const Source& source : workload.sources)
-    tables[source.name] = std::max(tables[source.name], source.total_size());
-  Bytes input;
-  for (const auto& table : tables) input += table.second;
+  const Bytes input = total_of(table_sizes(workload.sources));
   const auto sample_of = [&](double times) { return input * std::clamp(times, 1.0, growth); };
 
   Notes& notes = prediction.notes;

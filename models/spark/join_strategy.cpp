@@ -8,6 +8,7 @@
 
 #include "models/spark/growth.h"
 #include "models/spark/step_work.h"
+#include "models/workload/step_ids.h"
 
 namespace gluesim::spark {
 namespace {
@@ -155,9 +156,7 @@ Step fuse(Step fused, const Step& join, double share, double follows) {
 /// Copies a Workload's actions, with their joins chosen anew.
 class Rewriter {
  public:
-  explicit Rewriter(const Workload& workload) : workload_(workload) {
-    for (const Step& step : steps_of(workload)) next_id_ = std::max(next_id_, next_free_id(step));
-  }
+  explicit Rewriter(const Workload& workload) : workload_(workload), ids_(workload) {}
 
   std::vector<Step> rewrite(const Action& action, const JoinChooser& chooser, JoinChanges& changes) {
     steps_.clear();
@@ -232,7 +231,7 @@ class Rewriter {
                    other = chooser.scale_of(find_step(steps_, sides[build_side].writers.front()));
       Step fused = fuse(writer, join, (writer.shuffle.volume.bytes.real() + 1) / bytes,
                         joined_growth(own, other) / own);
-      fused.id = id == streamed.front() ? join.id : siblings_[join.id].emplace_back(StepId{next_id_++});
+      fused.id = id == streamed.front() ? join.id : siblings_[join.id].emplace_back(ids_.next());
       fused.shape.after.insert(fused.shape.after.end(), sides[build_side].writers.begin(),
                                sides[build_side].writers.end());
       fused.driver_before = std::max(fused.driver_before, from_seconds(transfer.count()));
@@ -247,22 +246,28 @@ class Rewriter {
     read.local = false;
     read.sides.push_back({.writers = shuffle_writers(build)});
     read_too(join, build.read);
-    merge_sides(join, position_of(join, build.id));
+    merge_sides(join, find_or_add_probe(join, build.id));
     join.recorded.layout.reset();
     join.recorded.rule_fits = true;
     fused_away.insert(build.id);
   }
 
-  static std::size_t position_of(Step& join, StepId build) {
+  /// Of the operator that probes this table, or past the last if none does.
+  static std::size_t position_of(const Step& join, StepId build) {
     const auto probes = [&](const Work& work) { return work.build == build; };
-    // The plan of a scenario that was edited by hand may not name the join.
-    if (std::none_of(join.work.begin(), join.work.end(), probes)) {
+    return std::find_if(join.work.begin(), join.work.end(), probes) - join.work.begin();
+  }
+
+  /// The plan of a scenario that was edited by hand may not name the join.
+  static std::size_t find_or_add_probe(Step& join, StepId build) {
+    const std::size_t at = position_of(join, build);
+    if (at == join.work.size()) {
       join.work.push_back({.kind = WorkKind::hash_join,
                            .rows = join.read.records,
                            .row_bytes = bytes_per_row(join.read),
                            .build = build});
     }
-    return std::find_if(join.work.begin(), join.work.end(), probes) - join.work.begin();
+    return at;
   }
 
   static void read_too(Step& join, const Volume& side) {
@@ -311,8 +316,8 @@ class Rewriter {
     const bool is_sample = join.shape.role == Role::sampling;
     const auto sampled = shuffled_.find(build_id);
     const bool reuses = !is_sample && sampled != shuffled_.end();
-    const std::size_t at = position_of(join, build_id);
-    Step streamed = cut_before(join, at, reuses ? sampled->second : StepId{next_id_++});
+    const std::size_t at = find_or_add_probe(join, build_id);
+    Step streamed = cut_before(join, at, reuses ? sampled->second : ids_.next());
     if (is_sample) shuffled_[build_id] = streamed.id;
     if (reuses) shuffled_.erase(sampled);
     if (!reuses) steps_.push_back(std::move(streamed));
@@ -323,7 +328,7 @@ class Rewriter {
   }
 
   const Workload& workload_;
-  std::uint32_t next_id_ = 0;
+  StepIds ids_;
   /// By its table's builder, the streamed side that a sort's sample has shuffled, and the sort reads again.
   std::unordered_map<StepId, StepId> shuffled_;
   std::vector<Step> steps_;

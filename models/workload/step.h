@@ -151,11 +151,6 @@ struct Step {
   int stage_id() const { return recorded.stage.value_or(static_cast<int>(id)); }
 };
 
-/// Above its id and its stage's, since a new step's id is also the number that users see for it.
-inline std::uint32_t next_free_id(const Step& step) {
-  return std::max(static_cast<std::uint32_t>(step.id), static_cast<std::uint32_t>(step.stage_id())) + 1;
-}
-
 inline std::optional<SourceId> source_of(const Step& step) {
   if (const auto* scan = step.rule<FileScan>()) return scan->source;
   if (const auto* tasks = step.rule<TaskCount>()) return tasks->source;

@@ -42,6 +42,19 @@ Work resized(Work work, double rows, double width, double pace) {
   return work;
 }
 
+/// Returns the factor on an aggregate's groups for this one on its rows. More data has no more groups for
+/// each row than its sample. So where the sample has fewer, the new rows repeat old keys, as a join's copies
+/// do.
+double group_again(const ActionEdit::Slot& slot, double rows, Work& aggregate) {
+  const double fresh = std::pow(rows, key_exponent(slot.work.rows, slot.work.rows * slot.work.kept));
+  const double most = std::max(1.0, rows * slot.sampled_groups.value_or(1));
+  if (fresh <= most || usual_seconds(aggregate) <= 0) return fresh;
+  const double usual = usual_seconds(aggregate);
+  aggregate.kept *= static_cast<float>(most / rows);
+  aggregate.seconds *= static_cast<float>(usual_seconds(aggregate) / usual);
+  return most;
+}
+
 /// The name by which findings and stages know a new operator.
 std::string_view operator_name(WorkKind kind) {
   constexpr std::pair<WorkKind, std::string_view> names[] = {{python, "BatchEvalPython"},
@@ -60,10 +73,6 @@ std::string_view operator_name(WorkKind kind) {
 }
 
 }  // namespace
-
-StepIds::StepIds(const Workload& job) {
-  for (const Step& step : steps_of(job)) next_ = std::max(next_, next_free_id(step));
-}
 
 ActionEdit::ActionEdit(const Outline& production, StepIds& ids)
     : outline_(production), ids_(ids), action_(*production.action) {
@@ -177,7 +186,7 @@ void ActionEdit::recount(std::size_t position) {
       if (changes_rows(kind) && now.kept > 0) flow.rows /= now.kept;
       now.seconds = 0;
     } else if (kind == aggregate) {
-      flow = {std::pow(flow.rows, key_exponent(slot.work.rows, slot.work.rows * slot.work.kept)), 1};
+      flow = {group_again(slot, flow.rows, now), 1};
     } else if (kind == merge_join) {
       flow.rows *= std::min(joined / input.rows, most_matches(now));
     } else if (now.build && emitted_.contains(*now.build)) {

@@ -1,23 +1,17 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <set>
 #include <utility>
 #include <vector>
 
 #include "models/fit/script/outline.h"
+#include "models/workload/step_ids.h"
 
 namespace gluesim::fit {
 
-/// Hands out the ids of new steps.
-class StepIds {
- public:
-  explicit StepIds(const workload::Workload& job);
-  workload::StepId next() { return workload::StepId{next_++}; }
-
- private:
-  std::uint32_t next_ = 0;
-};
+using workload::StepIds;
 
 /// Changes to one of production's actions. What they leave alone keeps its measured cost, for the rows that
 /// now reach it.
@@ -31,6 +25,8 @@ class ActionEdit {
     double kept = 1;   ///< on the share that it keeps,
     double width = 1;  ///< and on the rows that it hands on.
     double more = 0;   ///< Rows from a union's new branches, over those that it hands on.
+                       /// Of an aggregate, the sample's groups for each row, over production's.
+    std::optional<double> sampled_groups;
     /// New operators after it, with their own rows. A shuffle_read stands for a new shuffle there: into
     /// `count` partitions if that is not zero.
     std::vector<workload::Work> added;
@@ -41,6 +37,8 @@ class ActionEdit {
 
   /// To be changed.
   Slot& slot(Place place);
+  /// This alone changes nothing.
+  void note_groups(Place place, double ratio) { slots_[place.step][place.work].sampled_groups = ratio; }
   workload::Step& step(std::size_t position) { return action_.steps[position]; }
   /// Also frees the shuffles and sorts that only it needed.
   void drop(Place place);

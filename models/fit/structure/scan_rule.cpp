@@ -10,6 +10,7 @@
 #include "models/fit/structure/unplanned.h"
 #include "models/fit/tuned.h"
 #include "models/spark/file_splits.h"
+#include "models/workload/table_sizes.h"
 
 namespace gluesim::fit {
 namespace {
@@ -267,22 +268,17 @@ void ScanRules::split_scan(const StepEvidence& evidence, Source source, Step& st
 }
 
 void mark_lookup_tables(Workload& workload, bool by_size_alone) {
-  std::map<std::string_view, Bytes> tables;
-  for (const Source& source : workload.sources)
-    tables[source.name] = std::max(tables[source.name], source.total_size());
-  Bytes input;
+  const TableSizes tables = table_sizes(workload.sources);
+  const Bytes input = total_of(tables);
   Bytes largest;
-  for (const auto& table : tables) {
-    input += table.second;
-    largest = std::max(largest, table.second);
-  }
+  for (const auto& table : tables) largest = std::max(largest, table.second);
   std::set<std::string_view> streamed;
   for (const Step& step : steps_of(workload)) {
     const auto source = workload::source_of(step);
     if (source && step.shape.role != Role::broadcast) streamed.insert(workload.source(*source).name);
   }
   for (Source& source : workload.sources)
-    source.lookup = is_lookup_size(tables[source.name], input, largest) ||
+    source.lookup = is_lookup_size(tables.at(source.name), input, largest) ||
                     (!by_size_alone && !streamed.contains(source.name));
 }
 
