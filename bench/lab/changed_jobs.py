@@ -82,6 +82,13 @@ def revenue_lookup(job: Any) -> None:
     )
 
 
+def revenue_self_join(job: Any) -> None:
+    other = job.table("lineitem").select(F.col("l_orderkey").alias("k2"), "l_quantity")
+    lines = recent_lines(job).join(other, F.col("l_orderkey") == F.col("k2"))
+    weighted = F.col("l_extendedprice") * F.col("l_quantity")
+    job.write(totals(with_orders(job, lines.withColumn("l_extendedprice", weighted))))
+
+
 def revenue_regrouped(job: Any) -> None:
     job.write(
         with_orders(job, recent_lines(job))

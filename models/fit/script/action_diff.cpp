@@ -23,6 +23,20 @@ constexpr double copies_of_a_group = 3;  ///< In what the tasks of a new aggrega
 
 double rows_out(const Work& work) { return work.rows * work.kept; }
 
+/// Of an aggregate, from its first half to its last. A union's branches each run the first.
+double groups_per_row(const Outline& outline, Place place) {
+  const Place end = outline.end_of(place);
+  double rows = outline.at(place).rows;
+  for (const std::size_t branch :
+       end.step != place.step ? outline.other_branches(place.step) : std::vector<std::size_t>()) {
+    const std::vector<Work>& work = outline.work[branch];
+    const auto last =
+        std::find_if(work.rbegin(), work.rend(), [](const Work& one) { return one.kind == aggregate; });
+    if (last != work.rend()) rows += last->rows;
+  }
+  return rows_out(outline.at(end)) / std::max(1.0, rows);
+}
+
 /// Follows the sample's rows from operator to operator, and makes each difference where production has those
 /// rows.
 class ActionDiff {
@@ -176,6 +190,8 @@ class ActionDiff {
     if (!production_.has_plan) return;
     const double sampled = rows_out(sample_.at(sample_.end_of(item.place))),
                  full = rows_out(production_.at(*flow.anchor));
+    if (item.kind == aggregate && sampled > 0 && full > 0)
+      edit_.note_groups(place, groups_per_row(sample_, item.place) / groups_per_row(production_, place));
     if (!flow.is_edited && item.kind != scan_columns && sampled > 0 && full > 0) flow.scale = full / sampled;
   }
 

@@ -67,6 +67,16 @@ TEST(Script, AJoinWithATableThatTheScriptMakesCostsLittle) {
   EXPECT_NEAR(seconds(job.workload) / seconds(*job.script.front().job), 1, 0.15);
 }
 
+TEST(Script, TheCopiesThatAJoinMakesAreNoNewGroups) {
+  const whatif::LoadedJob job = changed(log_of("revenue/sf5"), "revenue_self_join/sf0.1");
+  EXPECT_EQ(changes_of(job), "; a join now runs on lineitem; ");
+  // It makes five rows of each, and on all the data Spark wrote as many as before.
+  const auto written = [](const workload::Workload& version) {
+    return version.actions.back().steps.back().sink.value().volume.records;
+  };
+  EXPECT_NEAR(written(job.workload) / written(*job.script.front().job), 1, 0.05);
+}
+
 TEST(Script, AUnionWithMoreOfTheSameTableCostsAsThoseRowsDo) {
   const whatif::LoadedJob job = changed(log_of("revenue/sf5"), "revenue_union/sf0.1");
   EXPECT_EQ(changes_of(job), "; a union now also reads lineitem; ");
