@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "models/base/error.h"
 #include "models/base/quantities.h"
@@ -12,9 +11,11 @@
 #include "models/fit/cost/task_cost.h"
 #include "models/fit/memory/cache.h"
 #include "models/fit/memory/memory.h"
+#include "models/fit/same_job.h"
 #include "models/fit/sample/recorded_work.h"
 #include "models/fit/structure/structure.h"
 #include "models/glue/cluster.h"
+#include "models/workload/table_sizes.h"
 
 namespace gluesim::fit {
 namespace {
@@ -31,13 +32,11 @@ std::optional<std::string> why_partial(const Recording& run) {
 }
 
 Bytes growing_input(const Workload& workload) {
-  std::map<std::string_view, Bytes> tables;
+  TableSizes tables = table_sizes(workload.sources);
   for (const Source& source : workload.sources) {
-    if (!source.lookup) tables[source.name] = std::max(tables[source.name], source.total_size());
+    if (source.lookup) tables.erase(source.name);
   }
-  Bytes total;
-  for (const auto& table : tables) total += table.second;
-  return total;
+  return total_of(tables);
 }
 
 /// Under dynamic allocation, the executors that came before any stage had work for them were asked for at the
@@ -73,29 +72,33 @@ void note_kept_tasks(const Structure& structure, Workload& workload) {
 
 }  // namespace
 
-FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const Config& known) {
-  Structure structure = build_structure(run, catalogue, known);
+FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const Config& known,
+                  const ForEach& for_each) {
+  Structure structure = build_structure(run, catalogue, known, for_each);
   Workload& workload = structure.workload;
 
   const int slots_each = std::max(1, *workload.baseline.executor_cores / structure.settings.task_cpus);
   const spark::Hardware hardware = glue::resolve_cluster(catalogue, workload.baseline, {}).hardware;
   const int slots = slots_each * hardware.executors;
-  for (Step& step : steps_of(workload)) {
+  const auto steps = steps_of(workload);
+  const PlannedStages plans(run);
+  for_each(steps.size(), [&](std::size_t position) {
+    Step& step = steps[position];
     const StepEvidence& evidence = structure.evidence[static_cast<std::size_t>(step.id)];
     step.recorded.concurrency =
         static_cast<double>(std::min<std::int64_t>(slots, std::ssize(step.recorded.samples)));
     // A union's branches share their stage's totals.
     const double share =
         static_cast<double>(evidence.tasks.size()) / static_cast<double>(evidence.stage->tasks.size());
-    step.memory = fit_memory(run, *evidence.stage->stage, evidence.settings, slots_each,
+    step.memory = fit_memory(plans, *evidence.stage->stage, evidence.settings, slots_each,
                              share > 0 ? step.read.bytes * (1 / share) : Bytes());
     for (Bytes* total : {&step.memory.broadcast, &step.memory.result}) *total = *total * share;
-  }
+  });
   fit_cache_sizes(run, structure);
   if (take_out_cache_misses(hardware, structure))
     workload.capacity.miss_factor = 1;  // fit_capacity() fits it.
   fit_databases(structure);
-  fit_task_costs(structure);
+  fit_task_costs(structure, for_each);
   list_work(run, structure);
   std::vector<ColdTiming> timings = cold_timings(structure);
   note_initial_executors(run, workload.baseline);
@@ -107,7 +110,8 @@ FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const 
   return {&run, std::move(workload), input, std::move(timings)};
 }
 
-Workload fit(std::span<const Recording> runs, const glue::Catalogue& catalogue, const Config& known) {
+Workload fit(std::span<const Recording> runs, const glue::Catalogue& catalogue, const Config& known,
+             const ForEach& for_each) {
   if (runs.empty()) throw InputError("there is no run to fit; give at least one log");
   const bool any_whole =
       std::any_of(runs.begin(), runs.end(), [](const Recording& run) { return !why_partial(run); });
@@ -115,16 +119,20 @@ Workload fit(std::span<const Recording> runs, const glue::Catalogue& catalogue, 
   const auto furthest = std::max_element(
       runs.begin(), runs.end(),
       [](const Recording& a, const Recording& b) { return a.stages.size() < b.stages.size(); });
-  std::vector<FittedRun> fitted;
+  std::vector<const Recording*> used;
   Notes left_out;
   for (const Recording& run : runs) {
     if (any_whole ? why_partial(run).has_value() : &run != &*furthest) {
       left_out.add(Code::partial_run_left_out, run.path, *why_partial(run));
       continue;
     }
-    fitted.push_back(fit_run(run, catalogue, &run == runs.data() ? known : Config()));
-    if (fitted.size() > 1) require_same_job(fitted.front(), fitted.back());
+    used.push_back(&run);
   }
+  std::vector<FittedRun> fitted(used.size());
+  for_each(used.size(), [&](std::size_t r) {
+    fitted[r] = fit_run(*used[r], catalogue, used[r] == runs.data() ? known : Config(), for_each);
+  });
+  require_same_job(fitted);
   FittedRun base = combine(std::move(fitted), catalogue);
   Workload& workload = base.workload;
   if (base.recording != runs.data()) {
@@ -143,7 +151,7 @@ Workload fit(std::span<const Recording> runs, const glue::Catalogue& catalogue, 
 }
 
 Workload recover_structure(const Recording& run, const glue::Catalogue& catalogue) {
-  return std::move(build_structure(run, catalogue, {}).workload);
+  return std::move(build_structure(run, catalogue, {}, in_order).workload);
 }
 
 }  // namespace gluesim::fit

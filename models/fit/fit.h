@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "models/base/for_each.h"
 #include "models/glue/catalogue.h"
 #include "models/recording/recording.h"
 #include "models/workload/workload.h"
@@ -14,7 +15,7 @@ namespace gluesim::fit {
 /// Throws InputError for runs of different jobs.
 workload::Workload fit(std::span<const recording::Recording> runs,
                        const glue::Catalogue& catalogue = glue::built_in_catalogue(),
-                       const workload::Config& known = {});
+                       const workload::Config& known = {}, const ForEach& for_each = in_order);
 
 /// The actions, steps and partitioning rules of one run, without task costs. Quicker than fit().
 workload::Workload recover_structure(const recording::Recording& run,

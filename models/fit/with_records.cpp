@@ -165,7 +165,8 @@ void take_history(const JobHistory& history, const Records& records, const std::
 
 }  // namespace
 
-LoadedJob fit_job(std::vector<Recording> logs, const Records& records, const glue::Catalogue& catalogue) {
+LoadedJob fit_job(std::vector<Recording> logs, const Records& records, const glue::Catalogue& catalogue,
+                  const ForEach& for_each) {
   Notes notes = records.notes;
   drop_repeats(logs, notes);
   for (Recording& log : logs) {
@@ -190,7 +191,12 @@ LoadedJob fit_job(std::vector<Recording> logs, const Records& records, const glu
         fmt::format("the records of job {}: {}", in_quotes(name.value_or("")), redact(error.what())));
   }
 
-  workload::Workload workload = fit(logs, catalogue, known);
+  workload::Workload workload;
+  std::optional<recording::RunSummary> only_run;
+  for_each(logs.size() == 1 ? 2 : 1, [&](std::size_t part) {
+    if (part == 0) workload = fit(logs, catalogue, known, for_each);
+    if (part == 1) only_run = recording::summarise(first);
+  });
   if (name && !name->empty()) workload.name = *name;
   if (run != nullptr) take_unlogged_start(*run, first, workload);
   // A run that cannot be priced must not stop a job whose log is sound.
@@ -206,7 +212,7 @@ LoadedJob fit_job(std::vector<Recording> logs, const Records& records, const glu
   }
   if (first.origin == Origin::driver_log) notes.add(Code::driver_log);
   workload.notes.add(notes);
-  auto only_run = logs.size() == 1 ? std::optional(recording::summarise(first)) : std::nullopt;
+
   return {std::move(workload), std::move(logs), std::move(only_run)};
 }
 

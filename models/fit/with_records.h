@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "models/base/for_each.h"
 #include "models/fit/script/script_change.h"
 #include "models/glue/catalogue.h"
 #include "models/recording/run_records.h"
@@ -24,6 +25,7 @@ struct LoadedJob {
 
 /// One model from a job's logs and whatever the records say of their runs. The first log is the baseline.
 LoadedJob fit_job(std::vector<recording::Recording> logs, const recording::Records& records,
-                  const glue::Catalogue& catalogue = glue::built_in_catalogue());
+                  const glue::Catalogue& catalogue = glue::built_in_catalogue(),
+                  const ForEach& for_each = in_order);
 
 }  // namespace gluesim::fit

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include "models/base/error.h"
+#include "models/base/progress.h"
 #include "models/fit/cost/several_runs.h"
 #include "models/fit/memory/memory.h"
+#include "models/fit/same_job.h"
 #include "models/platform/parallel.h"
 
 namespace gluesim::whatif {
@@ -15,20 +17,18 @@ std::vector<BacktestRun> backtest(std::span<const recording::Recording> runs,
     throw InputError("a backtest predicts each run from the others, so give two logs or more");
   std::vector<fit::FittedRun> fitted(runs.size());
   for_each_index("Fitting each run", runs.size(),
-                 [&](std::size_t r) { fitted[r] = fit::fit_run(runs[r], catalogue, {}); });
+                 [&](std::size_t r) { fitted[r] = fit::fit_run(runs[r], catalogue, {}, in_order); });
   for (const fit::FittedRun& run : fitted) {
     if (run.workload.partial) {
       throw InputError(fmt::format("{}: {}, so its true runtime is unknown; leave it out",
                                    run.recording->path, *run.workload.partial));
     }
-    fit::require_same_job(fitted.front(), run);
   }
+  fit::require_same_job(fitted);
 
   std::vector<BacktestRun> results(runs.size());
-  for_each_index("Predicting each run", runs.size(), [&](std::size_t r) {
-    std::vector<fit::FittedRun> others = fitted;
-    others.erase(others.begin() + static_cast<std::ptrdiff_t>(r));
-    fit::FittedRun model = fit::combine(std::move(others), catalogue);
+  const Activity activity("Predicting each run", runs.size());
+  fit::leave_each_out(fitted, catalogue, on_all_cores(), [&](std::size_t r, fit::FittedRun model) {
     fit::fit_capacity(model.workload, *model.recording, {model.recording, 1}, catalogue);
     const workload::Config question = fit::as_question(model, fitted[r]);
     BacktestRun& result = results[r];
@@ -37,6 +37,7 @@ std::vector<BacktestRun> backtest(std::span<const recording::Recording> runs,
     result.error = to_seconds(result.prediction.spark_time) / std::max(1e-3, to_seconds(result.actual)) - 1;
     const Interval<Duration>& range = result.prediction.range->spark_time;
     result.in_range = range.low <= result.actual && result.actual <= range.high;
+    activity.advance();
   });
   return results;
 }

@@ -6,6 +6,7 @@
 #include "models/fit/cost/calibrate.h"
 #include "models/inputs/input.h"
 #include "models/inputs/scenario/pipeline_file.h"
+#include "models/platform/parallel.h"
 
 namespace gluesim::whatif {
 
@@ -44,7 +45,11 @@ std::variant<LoadedJob, Records> load_evidence(std::span<const std::string> inpu
   }
   if (logs.empty()) return records;
   const Activity activity("Fitting the model");
-  return fit::fit_job(std::move(logs), records, catalogue);
+  constexpr std::size_t worth_threads = 200;
+  std::size_t stages = 0;
+  for (const Recording& log : logs) stages += log.stages.size();
+  const bool at_once = options.threads != 1 && stages > worth_threads;
+  return fit::fit_job(std::move(logs), records, catalogue, on_all_cores(at_once));
 }
 
 LoadedJob load_job(std::span<const std::string> inputs, const glue::Catalogue& catalogue,

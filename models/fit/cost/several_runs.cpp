@@ -6,12 +6,14 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <optional>
 #include <set>
 #include <span>
+#include <utility>
 
-#include "models/base/error.h"
-#include "models/base/text.h"
+#include "models/base/statistics.h"
 #include "models/fit/cost/regression.h"
+#include "models/fit/same_job.h"
 #include "models/glue/cluster.h"
 #include "models/spark/plan.h"
 
@@ -19,38 +21,6 @@ namespace gluesim::fit {
 namespace {
 
 using namespace workload;
-
-/// Dates and run ids in a path change from night to night.
-std::string table_of(const Source& source) {
-  return without_digits(source.name.substr(source.name.find_last_of('/', source.name.size() - 2) + 1));
-}
-
-/// What a step is, apart from ids and sizes: its table, its operators, and the steps that it reads.
-/// Like steps are told apart by their order.
-std::map<std::string, const Step*> by_signature(const Workload& workload) {
-  std::map<std::string, const Step*> steps;
-  std::map<std::string, int> seen;
-  std::map<StepId, std::size_t> hashes;
-  for (const Step& step : steps_of(workload)) {
-    std::set<std::string> parts;
-    for (const Operators::One& one : step.shape.operators.all()) {
-      if (!one.does(Does::exchange)) parts.insert(one.name);
-    }
-    if (const auto source = source_of(step)) parts.insert(table_of(workload.source(*source)));
-    if (step.shape.operators.all().empty()) parts.insert(step.call_site);
-    for (const StepId writer : shuffle_writers(step)) parts.insert(std::to_string(hashes[writer]));
-    const std::string signature = join(std::vector(parts.begin(), parts.end()), "|");
-    hashes[step.id] = std::hash<std::string>()(signature);
-    steps[fmt::format("{}#{}", signature, seen[signature]++)] = &step;
-  }
-  return steps;
-}
-
-std::set<std::string> tables(const Workload& workload) {
-  std::set<std::string> names;
-  for (const Source& source : workload.sources) names.insert(table_of(source));
-  return names;
-}
 
 /// The part of the step's time that is work, and the part that is fetch wait.
 struct StepTime {
@@ -116,20 +86,19 @@ class Trend {
 };
 
 /// The first of the runs whose input is about the median. An event log beats a driver log.
-std::size_t typical_run(const std::vector<FittedRun>& runs) {
-  std::vector<Bytes> inputs;
-  for (const FittedRun& run : runs) {
-    if (run.workload.evidence == Evidence::event_log) inputs.push_back(run.input);
+std::size_t typical_run(std::span<const FittedRun> runs, std::optional<std::size_t> left_out = {}) {
+  const auto counts = [&](std::size_t r) {
+    return r != left_out && runs[r].workload.evidence == Evidence::event_log;
+  };
+  std::vector<double> inputs;
+  for (std::size_t r = 0; r < runs.size(); ++r) {
+    if (counts(r)) inputs.push_back(runs[r].input.real());
   }
-  if (inputs.empty()) return 0;
-  std::sort(inputs.begin(), inputs.end());
-  const double middle = inputs[(inputs.size() - 1) / 2].real();
-  return std::find_if(runs.begin(), runs.end(),
-                      [&](const FittedRun& run) {
-                        return run.workload.evidence == Evidence::event_log &&
-                               std::abs(run.input.real() - middle) <= 0.02 * middle;
-                      }) -
-         runs.begin();
+  const double middle = median(std::move(inputs));
+  for (std::size_t r = 0; r < runs.size(); ++r) {
+    if (counts(r) && std::abs(runs[r].input.real() - middle) <= 0.02 * middle) return r;
+  }
+  return left_out == 0U ? 1 : 0;
 }
 
 double relative_input(const FittedRun& base, const FittedRun& other) {
@@ -149,50 +118,77 @@ Properties pinned_throughout(const Workload& workload) {
   return pinned;
 }
 
-void learn_from(FittedRun& base, std::span<const FittedRun> others, const glue::Catalogue& catalogue,
-                std::vector<std::vector<ColdTiming>>& timings) {
-  const auto steps = by_signature(base.workload);
+/// What another run shows of one of the base's steps.
+struct Match {
+  StepId id{};
+  ColdTiming timing;
+  double crowding = 0;
+  StepTime ours, theirs;  ///< As the base predicts that run, and as it ran.
+  bool we_are_limited = false, they_are_limited = false;
+  std::optional<SourceId> does_not_split;
+};
+
+std::vector<Match> compare(const FittedRun& base, const Signatures& steps, const FittedRun& other,
+                           const glue::Catalogue& catalogue) {
   const double base_remote =
       spark::remote_share(glue::resolve_cluster(catalogue, base.workload.baseline, {}).hardware.executors);
+  const spark::Hardware hardware = glue::resolve_cluster(catalogue, other.workload.baseline, {}).hardware;
+  const auto real = step_times(other.workload, hardware, {});
+  const auto predicted = step_times(base.workload, hardware, as_question(base, other));
+  std::vector<Match> matches;
+  for (const auto& [signature, theirs] : by_signature(other.workload)) {
+    const auto found = steps.find(signature);
+    if (found == steps.end() || !predicted.contains(found->second->id) || !real.contains(theirs->id))
+      continue;
+    const Step& ours = *found->second;
+    Match& match = matches.emplace_back(
+        Match{ours.id, other.timings[static_cast<std::size_t>(theirs->id)],
+              std::log(theirs->recorded.concurrency / ours.recorded.concurrency), predicted.at(ours.id),
+              real.at(theirs->id), !limits_of(ours).empty(), !limits_of(*theirs).empty()});
+    match.timing.scale = theirs->read.records / std::max(1.0, ours.read.records);
+    match.timing.sizes.clear();
+    match.ours.fetch_wait = match.ours.fetch_wait * spark::remote_share(hardware.executors) / base_remote;
+    // One run with a task larger than any split settles that the files do not split.
+    const auto* scan = ours.rule<FileScan>();
+    const auto their_source = source_of(*theirs);
+    if (scan != nullptr && their_source && !other.workload.source(*their_source).splittable &&
+        base.workload.source(scan->source).file_count() >= std::ssize(ours.recorded.samples))
+      match.does_not_split = scan->source;
+  }
+  return matches;
+}
+
+/// A run to learn from, and how it compares with the base, if that is known already.
+struct Other {
+  const FittedRun* run = nullptr;
+  const std::vector<Match>* matches = nullptr;
+};
+
+void learn_from(FittedRun& base, std::span<const Other> others, const glue::Catalogue& catalogue,
+                std::vector<std::vector<ColdTiming>>& timings) {
+  const Signatures steps = by_signature(base.workload);
   std::map<StepId, Trend> work;
   std::map<StepId, Trend> fetch_wait;
   std::map<StepId, double> widest;
   std::set<StepId> saturated;
-  for (const FittedRun& other : others) {
-    const spark::Hardware hardware = glue::resolve_cluster(catalogue, other.workload.baseline, {}).hardware;
-    const auto real = step_times(other.workload, hardware, {});
-    const auto predicted = step_times(base.workload, hardware, as_question(base, other));
-    for (const auto& match : by_signature(other.workload)) {
-      const auto found = steps.find(match.first);
-      if (found == steps.end() || !predicted.contains(found->second->id) || !real.contains(match.second->id))
-        continue;
-      const StepId id = found->second->id;
-      const StepTime& ours = predicted.at(id);
-      const StepTime& theirs = real.at(match.second->id);
-      if (ColdTiming timing = other.timings[static_cast<std::size_t>(match.second->id)]; timing.seconds > 0) {
-        timing.scale = match.second->read.records / std::max(1.0, found->second->read.records);
-        timings[static_cast<std::size_t>(id)].push_back(std::move(timing));
-      }
-      const double crowding =
-          std::log(match.second->recorded.concurrency / found->second->recorded.concurrency);
+  bool is_changed = false;
+  for (const Other& other : others) {
+    const bool is_known = other.matches != nullptr && !is_changed;
+    const std::vector<Match> anew =
+        is_known ? std::vector<Match>() : compare(base, steps, *other.run, catalogue);
+    for (const Match& match : is_known ? *other.matches : anew) {
+      if (match.timing.seconds > 0) timings[static_cast<std::size_t>(match.id)].push_back(match.timing);
       // Behind a measured limit, task times are those of an idle database, and the limit has the rest.
-      if (!limits_of(*found->second).empty()) continue;
-      if (!limits_of(*match.second).empty()) {
-        saturated.insert(id);
+      if (match.we_are_limited) continue;
+      if (match.they_are_limited) {
+        saturated.insert(match.id);
         continue;
       }
-      widest[id] = std::max(widest[id], std::abs(crowding));
-      work[id].observe(crowding, std::log(ours.growth), ours.work, theirs.work);
-      fetch_wait[id].observe(crowding, 0,
-                             ours.fetch_wait * spark::remote_share(hardware.executors) / base_remote,
-                             theirs.fetch_wait);
-      // One run with a task larger than any split settles that the files do not split.
-      const auto* scan = found->second->rule<FileScan>();
-      const auto their_source = source_of(*match.second);
-      if (scan != nullptr && their_source && !other.workload.source(*their_source).splittable) {
-        Source& source = base.workload.source(scan->source);
-        if (source.file_count() >= std::ssize(found->second->recorded.samples)) source.splittable = false;
-      }
+      widest[match.id] = std::max(widest[match.id], std::abs(match.crowding));
+      work[match.id].observe(match.crowding, std::log(match.ours.growth), match.ours.work, match.theirs.work);
+      fetch_wait[match.id].observe(match.crowding, 0, match.ours.fetch_wait, match.theirs.fetch_wait);
+      if (match.does_not_split)
+        is_changed |= std::exchange(base.workload.source(*match.does_not_split).splittable, false);
     }
   }
   for (Step& step : steps_of(base.workload)) {
@@ -216,50 +212,53 @@ void learn_from(FittedRun& base, std::span<const FittedRun> others, const glue::
   }
 }
 
-}  // namespace
-
-void require_same_job(const FittedRun& a, const FittedRun& b) {
-  const auto ours = by_signature(a.workload);
-  const auto theirs = by_signature(b.workload);
-  const auto busy = [](const auto& entry) { return entry.second->shape.role == Role::work; };
-  const auto shared = std::count_if(ours.begin(), ours.end(), [&](const auto& entry) {
-    return busy(entry) && theirs.contains(entry.first);
-  });
-  const auto fewer = std::min(std::count_if(ours.begin(), ours.end(), busy),
-                              std::count_if(theirs.begin(), theirs.end(), busy));
-  // Other settings can change every stage of a plan, and a driver log shows no plan.
-  const bool same_name = without_digits(a.workload.name) == without_digits(b.workload.name);
-  const bool same_tables = tables(a.workload) == tables(b.workload) && !a.workload.sources.empty();
-  if (3 * shared >= 2 * fewer || (same_name && (same_tables || a.workload.evidence != b.workload.evidence)))
-    return;
-  throw InputError(
-      fmt::format("{} and {} are not runs of one job: only {} of {} stages match. Give the logs of one job, "
-                  "or use `gluesim fleet` for many",
-                  a.recording->path, b.recording->path, shared, fewer));
-}
-
-bool may_be_one_job(const Workload& a, const Workload& b) {
-  const std::set<std::string> ours = tables(a), theirs = tables(b);
-  return without_digits(a.name) == without_digits(b.name) || ours.empty() || theirs.empty() ||
-         std::any_of(ours.begin(), ours.end(),
-                     [&](const std::string& table) { return theirs.contains(table); });
-}
-
-FittedRun combine(std::vector<FittedRun> runs, const glue::Catalogue& catalogue) {
-  const auto typical = runs.begin() + static_cast<std::ptrdiff_t>(typical_run(runs));
-  FittedRun base = std::move(*typical);
-  runs.erase(typical);
+FittedRun combined(FittedRun base, std::span<const Other> others, const glue::Catalogue& catalogue) {
   std::vector<std::vector<ColdTiming>> timings;
   for (ColdTiming& timing : base.timings) timings.emplace_back().push_back(std::move(timing));
-  if (!runs.empty()) learn_from(base, runs, catalogue, timings);
+  if (!others.empty()) learn_from(base, others, catalogue, timings);
   fit_steady_rates(base.workload, timings);
-  if (runs.empty()) return base;
-  base.workload.notes.add(Code::several_runs, runs.size() + 1);
-  for (const FittedRun& other : runs) {
-    base.workload.runs.push_back(other.workload.runs.front());
-    base.workload.runs.back().data_scale = relative_input(base, other);
+  if (!others.empty()) base.workload.notes.add(Code::several_runs, others.size() + 1);
+  for (const Other& other : others) {
+    base.workload.runs.push_back(other.run->workload.runs.front());
+    base.workload.runs.back().data_scale = relative_input(base, *other.run);
   }
   return base;
+}
+
+}  // namespace
+
+FittedRun combine(std::vector<FittedRun> runs, const glue::Catalogue& catalogue) {
+  FittedRun& base = runs[typical_run(runs)];
+  std::vector<Other> others;
+  for (const FittedRun& run : runs) {
+    if (&run != &base) others.push_back({&run});
+  }
+  return combined(std::move(base), others, catalogue);
+}
+
+void leave_each_out(std::span<const FittedRun> runs, const glue::Catalogue& catalogue,
+                    const ForEach& for_each, const std::function<void(std::size_t, FittedRun)>& use) {
+  // Whichever run is left out, the typical one is among the same few, so each comparison is made once.
+  std::vector<std::size_t> bases(runs.size());
+  for (std::size_t r = 0; r < runs.size(); ++r) bases[r] = typical_run(runs, r);
+  std::map<std::size_t, std::vector<std::vector<Match>>> comparisons;
+  for (const std::size_t base : std::set(bases.begin(), bases.end())) {
+    if (std::count(bases.begin(), bases.end(), base) < 2) continue;
+    const Signatures steps = by_signature(runs[base].workload);
+    std::vector<std::vector<Match>>& matches = comparisons.try_emplace(base, runs.size()).first->second;
+    for_each(runs.size(), [&](std::size_t r) {
+      if (r != base) matches[r] = compare(runs[base], steps, runs[r], catalogue);
+    });
+  }
+  for_each(runs.size(), [&](std::size_t left_out) {
+    const auto known = std::as_const(comparisons).find(bases[left_out]);
+    std::vector<Other> others;
+    for (std::size_t r = 0; r < runs.size(); ++r) {
+      if (r != left_out && r != bases[left_out])
+        others.push_back({&runs[r], known != comparisons.cend() ? &known->second[r] : nullptr});
+    }
+    use(left_out, combined(runs[bases[left_out]], others, catalogue));
+  });
 }
 
 Config as_question(const FittedRun& base, const FittedRun& other) {

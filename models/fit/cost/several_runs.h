@@ -1,7 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <span>
 #include <vector>
 
+#include "models/base/for_each.h"
 #include "models/fit/sample/steady_rates.h"
 #include "models/glue/catalogue.h"
 #include "models/recording/recording.h"
@@ -18,17 +21,15 @@ struct FittedRun {
 };
 
 FittedRun fit_run(const recording::Recording& run, const glue::Catalogue& catalogue,
-                  const workload::Config& known);
-
-/// Throws InputError when the two are not runs of one job.
-void require_same_job(const FittedRun& a, const FittedRun& b);
-
-/// By name or by a table, however its script has changed.
-bool may_be_one_job(const workload::Workload& a, const workload::Workload& b);
+                  const workload::Config& known, const ForEach& for_each);
 
 /// The run with the typical input, with what one log cannot show fitted from the others: how each
 /// step's task time grows with concurrency and with data.
 FittedRun combine(std::vector<FittedRun> runs, const glue::Catalogue& catalogue);
+
+/// Gives `use` each run's position, and what combine() makes of all the other runs.
+void leave_each_out(std::span<const FittedRun> runs, const glue::Catalogue& catalogue,
+                    const ForEach& for_each, const std::function<void(std::size_t, FittedRun)>& use);
 
 /// The other run's cluster, settings and amount of data, as a question to the base.
 workload::Config as_question(const FittedRun& base, const FittedRun& other);

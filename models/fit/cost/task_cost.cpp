@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <numeric>
+#include <utility>
 
 #include "models/base/statistics.h"
 #include "models/fit/cost/regression.h"
@@ -41,6 +43,7 @@ class StepFit {
   StepFit(const StepEvidence& evidence, double executor_warmup) : evidence_(evidence) {
     std::vector<double> cold;
     std::vector<double> warm, loading;
+    for (std::vector<double>* list : {&work_, &cold, &warm, &loading}) list->reserve(evidence.tasks.size());
     for (const TaskRun& run : evidence.tasks) {
       const double once = run.first_of_executor ? executor_warmup : 0;
       work_.push_back(std::max(shortest_task, to_seconds(run.held - run.task->metrics.fetch_wait) - once));
@@ -48,9 +51,10 @@ class StepFit {
       (run.first_of_stage ? cold : warm).push_back(to_seconds(run.task->metrics.deserialize) - once);
     }
     warm_tasks_ = warm.size();
-    loading_ = median(loading) - median(warm);
+    const double usual_warm = median(std::move(warm)), usual_cold = median(std::move(cold));
+    loading_ = median(std::move(loading)) - usual_warm;
     // The first tasks on an executor fetch the stage's code and broadcasts, which later ones find there.
-    take_warmup(warm.empty() ? tuned::cold_deserializing * median(cold) : median(cold) - median(warm));
+    take_warmup(warm_tasks_ == 0 ? tuned::cold_deserializing * usual_cold : usual_cold - usual_warm);
     take_jvm_warmup();
   }
 
@@ -88,6 +92,7 @@ class StepFit {
   /// No more than the shorter cold tasks can give.
   void take_warmup(double seconds) {
     std::vector<double> cold;
+    cold.reserve(work_.size() - warm_tasks_);
     for (std::size_t i = 0; i < work_.size(); ++i) {
       if (is_cold(i)) cold.push_back(work_[i]);
     }
@@ -102,6 +107,7 @@ class StepFit {
   /// compile, and a new JVM also waits for its first connections.
   double likely_jvm_warmup() const {
     std::vector<double> estimates;
+    estimates.reserve(work_.size() - warm_tasks_);
     for (std::size_t i = 0; i < work_.size(); ++i) {
       if (!is_cold(i)) continue;
       const double cpu = metrics(i).cpu > Duration()
@@ -115,7 +121,7 @@ class StepFit {
                                     : 0;
       estimates.push_back(waiting + cpu * compiling / std::max(shortest_task, cpu + compiling));
     }
-    return median(estimates);
+    return median(std::move(estimates));
   }
 
   /// Warm tasks show it, against the cold ones of about their size. Few of them leave it to the estimate.
@@ -124,10 +130,11 @@ class StepFit {
       return 1 + static_cast<double>(metrics(i).input_records + metrics(i).shuffle_read_records);
     };
     std::vector<double> sizes, paces, excesses;
+    for (std::vector<double>* list : {&sizes, &paces, &excesses}) list->reserve(work_.size() - warm_tasks_);
     for (std::size_t i = 0; i < work_.size(); ++i) {
       if (is_cold(i)) sizes.push_back(size(i));
     }
-    const double usual = median(sizes);
+    const double usual = median(std::move(sizes));
     const auto is_usual = [&](std::size_t i) {
       return size(i) > usual / tuned::like_size && size(i) < usual * tuned::like_size;
     };
@@ -140,7 +147,7 @@ class StepFit {
     }
     const double shown =
         static_cast<double>(paces.size()) / (static_cast<double>(paces.size()) + tuned::telling_warm_tasks);
-    take_warmup(shown * median(excesses) + (1 - shown) * likely_jvm_warmup());
+    take_warmup(shown * median(std::move(excesses)) + (1 - shown) * likely_jvm_warmup());
   }
 
   /// A slot's first task starts a Python worker and imports the script's modules. A stage of one wave
@@ -177,6 +184,7 @@ class StepFit {
     const auto tasks = static_cast<double>(sizes.size());
     const double mean = work() / tasks;
     std::vector<Prior> priors;
+    priors.reserve(std::size(terms) + 2);
     for (const Term& term : terms) {
       const double rate = total.*term.amount > 0 ? term.seconds / (total.*term.amount) : 0;
       priors.push_back({rate, term.doubt * rate});
@@ -191,7 +199,10 @@ class StepFit {
     constexpr double most_independent = 30;
     const double noise = tuned::task_noise * std::sqrt(std::max(1.0, tasks / most_independent));
     Observations observations;
-    const std::size_t stride = sizes.size() / 2000 + 1;
+    const std::size_t stride = sizes.size() / 2000 + 1, rows = sizes.size() / stride + 1;
+    observations.x.reserve(rows * priors.size());
+    observations.y.reserve(rows);
+    observations.noise.reserve(rows);
     for (std::size_t i = 0; i < sizes.size(); i += stride) {
       for (const Term& term : terms) observations.x.push_back(sizes[i].*term.amount);
       observations.x.insert(observations.x.end(), {1.0, is_cold(i) ? 1.0 : 0.0});
@@ -222,6 +233,7 @@ class StepFit {
   void keep_residuals(const std::vector<TaskSize>& sizes, Step& step) const {
     const double mean = work() / static_cast<double>(work_.size());
     std::vector<double> log_factors;
+    log_factors.reserve(sizes.size());
     for (std::size_t i = 0; i < sizes.size(); ++i) {
       const double factor =
           (work_[i] + to_seconds(metrics(i).fetch_wait)) / modelled_time(step.cost, sizes[i]).count();
@@ -241,18 +253,22 @@ class StepFit {
 
 }  // namespace
 
-void fit_task_costs(Structure& structure) {
+void fit_task_costs(Structure& structure, const ForEach& for_each) {
   const double once = executor_warmup(structure.evidence);
   structure.workload.baseline.executor_warmup = from_seconds(once);
-  std::vector<StepFit> fits;
-  std::vector<double> work;
-  for (const StepEvidence& evidence : structure.evidence)
-    work.push_back(fits.emplace_back(evidence, once).work());
+  std::vector<std::unique_ptr<StepFit>> fits(structure.evidence.size());
+  std::vector<double> work(fits.size());
+  for_each(fits.size(), [&](std::size_t s) {
+    fits[s] = std::make_unique<StepFit>(structure.evidence[s], once);
+    work[s] = fits[s]->work();
+  });
   const std::vector<TimeBudget> budgets = budget_time(structure, work);
-  for (Step& step : steps_of(structure.workload)) {
+  const auto steps = steps_of(structure.workload);
+  for_each(steps.size(), [&](std::size_t position) {
+    Step& step = steps[position];
     const auto s = static_cast<std::size_t>(step.id);
-    fits[s].fit(budgets[s], structure.sizes[s], step);
-  }
+    std::exchange(fits[s], nullptr)->fit(budgets[s], structure.sizes[s], step);
+  });
 }
 
 }  // namespace gluesim::fit

@@ -5,6 +5,6 @@
 namespace gluesim::fit {
 
 /// Fits every step's TaskCost and its samples' factors, and the executors' warm-up.
-void fit_task_costs(Structure& structure);
+void fit_task_costs(Structure& structure, const ForEach& for_each);
 
 }  // namespace gluesim::fit

@@ -1,6 +1,7 @@
 #include "models/fit/memory/memory.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "models/base/statistics.h"
 #include "models/base/text.h"
@@ -30,6 +31,7 @@ struct Totals {
   bool writes = false;
 
   Totals(const Stage& stage, Bytes estimated_read) {
+    reads.reserve(stage.tasks.size());
     for (const recording::Task& task : stage.tasks) {
       if (task.end != recording::TaskEnd::succeeded) continue;
       const recording::TaskMetrics& metrics = task.metrics;
@@ -58,53 +60,51 @@ struct Totals {
   }
 };
 
+/// By first children.
+template <class Wanted>
+const PlanNode& descend(std::span<const PlanNode> plan, std::uint32_t position, Wanted wanted) {
+  while (!wanted(plan[position]) && !plan[position].children.empty()) position = plan[position].children[0];
+  return plan[position];
+}
+
 /// What the SQL plan says of one stage.
 class Operators {
  public:
-  Operators(const recording::Recording& run, const Stage& stage) : stage_(stage) {
-    if (stage.job && run.jobs[*stage.job].execution)
-      plan_ = run.executions[*run.jobs[*stage.job].execution].plan;
-  }
+  Operators(const PlannedStages::Nodes& nodes, const Stage& stage)
+      : stage_(stage), nodes_(nodes), plan_(nodes.plan) {}
 
   /// The shuffles that it reads, uncompressed.
   double row_bytes() const {
     return sum([&](const PlanNode& node) {
-      const bool reads = node.name.ends_with("Exchange") && in_stage(node) &&
+      const bool reads = node.name.ends_with("Exchange") &&
                          *std::min_element(node.stage_ids.begin(), node.stage_ids.end()) != stage_.id;
       return reads ? metric(node, "data size") : 0;
     });
   }
 
   double hash_tables() const {
-    return sum(
-        [&](const PlanNode& node) { return in_stage(node) ? metric(node, "data size of build side") : 0; });
+    return sum([&](const PlanNode& node) { return metric(node, "data size of build side"); });
   }
 
   double broadcast_built() const {
     const auto broadcasts = [](const recording::Rdd& rdd) { return rdd.scope == "BroadcastExchange"; };
     if (std::none_of(stage_.rdds.begin(), stage_.rdds.end(), broadcasts)) return 0;
-    for (const PlanNode& node : plan_) {
-      if (node.name != "BroadcastExchange" || node.children.empty()) continue;
-      const auto has_run = [](const PlanNode& below) { return !below.stage_ids.empty(); };
-      if (in_stage(descend(node.children[0], has_run))) return metric(node, "data size");
-    }
-    return 0;
+    return nodes_.broadcast ? metric(plan_[*nodes_.broadcast], "data size") : 0;
   }
 
   double broadcasts_probed() const {
     return sum([&](const PlanNode& node) {
-      if (!node.name.starts_with("BroadcastHashJoin") || !in_stage(node) || node.children.size() != 2)
-        return 0.0;
+      if (!node.name.starts_with("BroadcastHashJoin") || node.children.size() != 2) return 0.0;
       const auto is_exchange = [](const PlanNode& below) { return below.name.ends_with("Exchange"); };
-      return metric(descend(node.children[contains(node.text, "BuildLeft") ? 0 : 1], is_exchange),
+      return metric(descend(plan_, node.children[contains(node.text, "BuildLeft") ? 0 : 1], is_exchange),
                     "data size");
     });
   }
 
   /// The operator that needs all of one key's rows at once, if there is one.
   const PlanNode* gatherer() const {
-    for (const PlanNode& node : plan_) {
-      if (!in_stage(node)) continue;
+    for (const std::uint32_t position : nodes_.own) {
+      const PlanNode& node = plan_[position];
       const bool collects = node.name.ends_with("Aggregate") && !contains(node.text, "partial_") &&
                             (contains(node.text, "collect_list(") || contains(node.text, "collect_set("));
       if (collects || contains(node.name, "GroupsIn") || node.name == "AggregateInPandas") return &node;
@@ -117,35 +117,54 @@ class Operators {
   }
 
  private:
-  bool in_stage(const PlanNode& node) const {
-    return std::find(node.stage_ids.begin(), node.stage_ids.end(), stage_.id) != node.stage_ids.end();
-  }
-
   template <class Amount>
   double sum(Amount amount) const {
     double total = 0;
-    for (const PlanNode& node : plan_) total += amount(node);
+    for (const std::uint32_t position : nodes_.own) total += amount(plan_[position]);
     return total;
   }
 
-  template <class Wanted>
-  const PlanNode& descend(std::uint32_t position, Wanted wanted) const {
-    while (!wanted(plan_[position]) && !plan_[position].children.empty())
-      position = plan_[position].children[0];
-    return plan_[position];
-  }
-
   const Stage& stage_;
+  const PlannedStages::Nodes& nodes_;
   std::span<const PlanNode> plan_;
 };
 
 }  // namespace
 
-MemoryDemand fit_memory(const recording::Recording& run, const Stage& stage, const spark::Settings& recorded,
+PlannedStages::PlannedStages(const recording::Recording& run)
+    : first_(run.stages.data()), nodes_(run.stages.size()) {
+  std::vector<std::vector<std::pair<int, Nodes*>>> by_query(run.executions.size());
+  for (const Stage& stage : run.stages) {
+    if (const auto query = stage.job ? run.jobs[*stage.job].execution : std::nullopt)
+      by_query[*query].emplace_back(stage.id, &nodes_[&stage - first_]);
+  }
+  const auto has_run = [](const PlanNode& node) { return !node.stage_ids.empty(); };
+  for (std::size_t query = 0; query < by_query.size(); ++query) {
+    const std::vector<PlanNode>& plan = run.executions[query].plan;
+    std::vector<std::pair<int, Nodes*>>& stages = by_query[query];
+    std::sort(stages.begin(), stages.end());
+    for (const auto& stage : stages) stage.second->plan = plan;
+    const auto each_stage_of = [&](const PlanNode& node, auto visit) {
+      for (const int id : node.stage_ids) {
+        auto stage = std::partition_point(stages.begin(), stages.end(),
+                                          [id](const auto& one) { return one.first < id; });
+        for (; stage != stages.end() && stage->first == id; ++stage) visit(*stage->second);
+      }
+    };
+    for (std::uint32_t n = 0; n < plan.size(); ++n) {
+      each_stage_of(plan[n], [n](Nodes& nodes) { nodes.own.push_back(n); });
+      if (plan[n].name != "BroadcastExchange" || plan[n].children.empty()) continue;
+      each_stage_of(descend(plan, plan[n].children[0], has_run),
+                    [n](Nodes& nodes) { nodes.broadcast = nodes.broadcast.value_or(n); });
+    }
+  }
+}
+
+MemoryDemand fit_memory(const PlannedStages& plans, const Stage& stage, const spark::Settings& recorded,
                         int slots_per_executor, Bytes estimated_read) {
   const Totals totals(stage, estimated_read);
   if (totals.reads.empty()) return {};
-  const Operators operators(run, stage);
+  const Operators operators(plans.of(stage), stage);
   // Without a plan, these assumed upper bounds stand for the rows' uncompressed size.
   const double shuffled_rows = operators.row_bytes();
   const double rows = shuffled_rows > 0 ? shuffled_rows : 10 * totals.read + 100 * totals.records;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <queue>
 #include <unordered_map>
+#include <utility>
 
 #include "models/base/statistics.h"
 
@@ -38,6 +39,9 @@ class SlotReplay {
       if (executor.removed) changes_.emplace_back(*executor.removed, -slots);
     }
     std::sort(changes_.rbegin(), changes_.rend());
+    std::size_t all_tasks = 0;
+    for (const Stage& stage : run.stages) all_tasks += stage.tasks.size();
+    launches_.reserve(all_tasks);
     first_finish_.assign(run.executors.size(), Time::max());
     std::vector<Time> stage_finish(run.executors.size(), Time::max());
     for (std::uint32_t s = 0; s < run.stages.size(); ++s) {
@@ -67,7 +71,7 @@ class SlotReplay {
       std::stable_sort(launches_.begin(), launches_.end(), earlier);
     }
     for (const Launch& launch : launches_) place(launch);
-    slot_delay_ = median(handovers_);
+    slot_delay_ = median(std::move(handovers_));
     for (TaskRun* follower : followers_) follower->waited -= slot_delay_;
   }
 
@@ -143,9 +147,11 @@ class SlotReplay {
 
 /// Adds the attempt's first success for each index, while partitions are missing.
 void take_successes(const Stage& attempt, std::vector<TaskRun>& runs, StageRun& stage) {
-  std::stable_sort(runs.begin(), runs.end(),
-                   [](const TaskRun& a, const TaskRun& b) { return a.task->index < b.task->index; });
+  const auto by_index = [](const TaskRun& a, const TaskRun& b) { return a.task->index < b.task->index; };
+  if (!std::is_sorted(runs.begin(), runs.end(), by_index))
+    std::stable_sort(runs.begin(), runs.end(), by_index);
   const auto wanted = static_cast<std::size_t>(stage.stage->task_count);
+  if (stage.tasks.empty()) stage.tasks.reserve(std::min(wanted, runs.size()));
   std::optional<std::uint32_t> taken;
   Duration failed{};
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -184,6 +190,7 @@ StageRuns stage_runs(const Recording& run, int task_cpus) {
   std::unordered_map<int, std::size_t> latest;
   std::unordered_map<int, std::size_t> by_rdd;
   std::vector<std::size_t> last_attempt;
+  result.stages.reserve(run.stages.size());
   for (std::size_t s = 0; s < run.stages.size(); ++s) {
     const Stage& attempt = run.stages[s];
     const auto known = latest.find(attempt.id);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "models/base/for_each.h"
 #include "models/fit/structure/step_evidence.h"
 #include "models/glue/catalogue.h"
 #include "models/spark/step_planner.h"
@@ -23,6 +24,6 @@ struct Structure {
 };
 
 Structure build_structure(const recording::Recording& run, const glue::Catalogue& catalogue,
-                          const workload::Config& known);
+                          const workload::Config& known, const ForEach& for_each);
 
 }  // namespace gluesim::fit

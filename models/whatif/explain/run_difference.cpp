@@ -8,7 +8,7 @@
 #include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
-#include "models/fit/cost/several_runs.h"
+#include "models/fit/same_job.h"
 #include "models/spark/growth.h"
 #include "models/whatif/explain/findings/draft.h"
 #include "models/whatif/predict.h"
