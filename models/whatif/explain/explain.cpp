@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <memory>
+#include <set>
 
-#include "models/base/error.h"
 #include "models/base/json_value.h"
+#include "models/base/lists.h"
 #include "models/base/quantities.h"
 #include "models/glue/arguments.h"
 #include "models/platform/parallel.h"
@@ -19,8 +21,8 @@ namespace {
 
 using findings::Draft;
 using findings::Proposal;
+using findings::try_predict;
 
-constexpr PredictOptions quick{.range = false, .stages = false};
 constexpr PredictOptions detailed{.range = false, .stages = false, .detail = true};
 
 /// Resizing is a finding when it cuts the bill by this share, which is above the noise between runs.
@@ -44,20 +46,35 @@ Prediction reference_run(const LoadedJob& job, const Prediction& today, const gl
   return predict(job.workload, config, detailed, catalogue);
 }
 
-/// Nothing for what Glue or the planner refuses. The user did not ask for it, so that is no error of theirs.
-std::optional<Prediction> try_predict(const workload::Workload& job, const workload::Config& config,
-                                      const glue::Catalogue& catalogue) {
-  try {
-    return predict(job, config, quick, catalogue);
-  } catch (const InputError&) {
-    return std::nullopt;
+/// A job with some fixes made. It is copied only once a fix edits it, since settings do not.
+class Mended {
+ public:
+  Mended(const workload::Workload& job, workload::Config question)
+      : config(std::move(question)), job_(&job) {}
+
+  workload::Config config;
+
+  const workload::Workload& job() const { return edited_ ? edited_->workload : *job_; }
+
+  Mended with(const Proposal& proposal) const {
+    Mended next = *this;
+    for (const auto& [key, value] : proposal.conf) next.config.conf[key] = value;
+    if (proposal.edits.empty()) return next;
+    auto draft = edited_ ? std::make_shared<Draft>(*edited_) : std::make_shared<Draft>(*job_);
+    for (const findings::Edit& edit : proposal.edits) edit(*draft);
+    next.edited_ = std::move(draft);
+    return next;
   }
-}
+
+ private:
+  const workload::Workload* job_;
+  std::shared_ptr<const Draft> edited_;
+};
 
 /// Nothing for a fix that puts the job at risk.
-std::optional<Prediction> try_draft(const Draft& draft, const Prediction& today,
+std::optional<Prediction> try_draft(const Mended& draft, const Prediction& today,
                                     const glue::Catalogue& catalogue) {
-  std::optional<Prediction> fixed = try_predict(draft.workload, draft.config, catalogue);
+  std::optional<Prediction> fixed = try_predict(draft.job(), draft.config, catalogue);
   if (fixed && risk(fixed->verdict) > risk(today.verdict)) fixed.reset();
   return fixed;
 }
@@ -81,11 +98,7 @@ class Trials {
         today_(today),
         catalogue_(catalogue),
         reference_(reference_run(job, today, catalogue)),
-        subject_(job, reference_, config == workload::Config{}) {
-    const workload::Config scaling = overlay(today.config, {.auto_scaling = true});
-    if (subject_.can_auto_scale && !try_predict(job.workload, scaling, catalogue))
-      subject_.can_auto_scale = false;
-  }
+        subject_(job, reference_, config == workload::Config{}, catalogue) {}
 
   const findings::Subject& subject() const { return subject_; }
 
@@ -98,8 +111,7 @@ class Trials {
   void judge(Proposal& proposal) const {
     if (!proposal.can_simulate()) return;
     const Reference before = reference(!proposal.edits.empty());
-    Draft draft(before.workload, before.run.config);
-    proposal.apply(draft);
+    const Mended draft = Mended(before.workload, before.run.config).with(proposal);
     const std::optional<Prediction> fixed = try_draft(draft, before.run, catalogue_);
     if (!fixed) return;
     const Saving saved = saving(before.run, *fixed);
@@ -118,14 +130,14 @@ class Trials {
 
  private:
   bool rests_on_failed_tasks(const Proposal& proposal) const {
-    const std::vector<int>& stages = proposal.finding.stages;
+    const std::set<int> stages(proposal.finding.stages.begin(), proposal.finding.stages.end());
     return std::any_of(subject_.steps.begin(), subject_.steps.end(), [&](const findings::StepRun& run) {
-      return run.never_succeeded && std::find(stages.begin(), stages.end(), run.stage) != stages.end();
+      return run.never_succeeded && stages.contains(run.stage);
     });
   }
 
   /// A fix may reach further than its evidence, as when later stages inherit a number of partitions.
-  void name_other_stages(const Reference& before, const Draft& draft, Finding& finding) const {
+  void name_other_stages(const Reference& before, const Mended& draft, Finding& finding) const {
     const auto spans = [&](const workload::Workload& job, const workload::Config& config) {
       std::map<int, Duration> by_id;
       for (const StagePrediction& stage : predict(job, config, {.range = false}, catalogue_).stages)
@@ -133,7 +145,7 @@ class Trials {
       return by_id;
     };
     std::map<int, Duration> now = spans(before.workload, before.run.config),
-                            after = spans(draft.workload, draft.config);
+                            after = spans(draft.job(), draft.config);
     for (const int stage : finding.stages) now.erase(stage);
     std::vector<int> others;
     Duration total{};
@@ -182,6 +194,8 @@ std::optional<Prediction> shrunk(const workload::Workload& job, workload::Config
     std::optional<Prediction> run = try_predict(job, config, catalogue);
     // Waves make time uneven in the count, so one slow count does not rule out the smaller ones.
     if (!run || run->spark_time > findings::scaled(limit, 1.5)) break;
+    // But too little room for the tasks' time does, however they are packed.
+    if (run->load.task_time / run->slots + run->load.idle > limit) break;
     if (run->spark_time > limit || risk(run->verdict) > 0) continue;
     if (!cheapest || run->bill.cost < cheapest->bill.cost) cheapest = std::move(run);
   }
@@ -240,12 +254,11 @@ std::optional<FixesTogether> together(const std::vector<const Proposal*>& propos
   };
   const Reference before = trials.reference(std::any_of(proposals.begin(), proposals.end(), edits));
   const Prediction& today = before.run;
-  Draft best(before.workload, today.config);
+  Mended best(before.workload, today.config);
   FixesTogether set{.same_cluster = today};
   for (std::size_t position = 0; position < proposals.size(); ++position) {
     if (!proposals[position]->finding.saving) continue;
-    Draft draft = best;
-    proposals[position]->apply(draft);
+    Mended draft = best.with(*proposals[position]);
     std::optional<Prediction> fixed = try_draft(draft, today, catalogue);
     if (!fixed || 2 * saving(set.same_cluster, *fixed).time < findings::worth_changing(set.same_cluster))
       continue;
@@ -256,7 +269,7 @@ std::optional<FixesTogether> together(const std::vector<const Proposal*>& propos
   if (set.findings.empty()) return std::nullopt;
   set.saving = saving(today, set.same_cluster);
   best.config.auto_scaling = asked.auto_scaling;
-  set.resized = resized(best.workload, best.config, today, today.spark_time, catalogue);
+  set.resized = resized(best.job(), best.config, today, today.spark_time, catalogue);
   if (set.resized && set.resized->bill.cost > set.same_cluster.bill.cost * (1 - least_resizing_share))
     set.resized.reset();
   return set;
@@ -290,23 +303,22 @@ Explanation explain(const LoadedJob& job, const workload::Config& config, const 
   if (trials.subject().failure) explanation.findings.push_back(*trials.subject().failure);
   for (const Proposal* proposal : shown) explanation.findings.push_back(proposal->finding);
   if (trials.subject().failure) return explanation;
-  explanation.together = together(shown, trials, config, catalogue);
 
+  bool may_resize = true;
   if (!job.workload.history.empty()) {
     const Yardstick yardstick(job.workload, config, false, catalogue);
-    if (yardstick.heavy().uncovered) {
-      for (const std::string& warning : yardstick.heavy().notes.warnings())
-        explanation.unseen.push_back(warning);
-      if (explanation.together) explanation.together->resized.reset();
-      return explanation;
-    }
+    may_resize = !yardstick.heavy().uncovered;
+    if (!may_resize) add_each_once(explanation.unseen, yardstick.heavy().notes.warnings());
   }
   const Duration unnoticed = explanation.today.spark_time + findings::worth_changing(explanation.today);
-  if (const auto smaller = resized(job.workload, config, explanation.today, unnoticed, catalogue)) {
-    if (std::optional<Finding> finding = capacity(explanation, *smaller)) {
-      explanation.findings.push_back(std::move(*finding));
-    }
-  }
+  std::optional<Prediction> smaller;
+  for_each_index(may_resize ? 2 : 1, [&](std::size_t part) {
+    if (part == 0) explanation.together = together(shown, trials, config, catalogue);
+    if (part == 1) smaller = resized(job.workload, config, explanation.today, unnoticed, catalogue);
+  });
+  if (explanation.together && !may_resize) explanation.together->resized.reset();
+  if (std::optional<Finding> finding = smaller ? capacity(explanation, *smaller) : std::nullopt)
+    explanation.findings.push_back(std::move(*finding));
   return explanation;
 }
 

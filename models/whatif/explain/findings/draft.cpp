@@ -35,8 +35,7 @@ void replace_files(Draft& draft, workload::SourceId id, workload::FileGroup file
 
 }  // namespace
 
-Draft::Draft(workload::Workload job, workload::Config question)
-    : workload(std::move(job)), config(std::move(question)) {
+Draft::Draft(workload::Workload job) : workload(std::move(job)), ids_(workload) {
   for (std::size_t action = 0; action < workload.actions.size(); ++action) {
     const std::vector<Step>& steps = workload.actions[action].steps;
     for (std::size_t step = 0; step < steps.size(); ++step) {
@@ -55,7 +54,7 @@ Step& Draft::step(workload::StepId id) {
 void Draft::add_step(Step step, workload::StepId beside) {
   const std::size_t action = places_.at(beside).first;
   std::vector<Step>& steps = workload.actions[action].steps;
-  step.id = workload::StepId{static_cast<std::uint32_t>(places_.rbegin()->first) + 1};
+  step.id = ids_.next();
   places_[step.id] = {action, steps.size()};
   steps.push_back(std::move(step));
 }

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "models/workload/step_ids.h"
 #include "models/workload/workload.h"
 
 /// Edits to a Workload. Each changes what it finds, so that several can be made to one draft.
@@ -13,10 +14,9 @@ namespace gluesim::whatif::findings {
 /// A copy of a job, to edit and simulate again. Edits move and remove no steps or actions.
 class Draft {
  public:
-  Draft(workload::Workload job, workload::Config question);
+  explicit Draft(workload::Workload job);
 
   workload::Workload workload;
-  workload::Config config;
 
   workload::Step& step(workload::StepId id);
   /// Gives the step an id, and puts it last in the action of `beside`. References to that action's steps end.
@@ -25,6 +25,7 @@ class Draft {
   std::vector<std::pair<workload::Step*, workload::Action*>> scans_of(workload::SourceId source);
 
  private:
+  workload::StepIds ids_;
   std::map<workload::StepId, std::pair<std::size_t, std::size_t>> places_;
   std::multimap<workload::SourceId, workload::StepId> scans_;
 };

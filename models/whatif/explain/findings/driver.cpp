@@ -122,10 +122,12 @@ std::vector<Proposal> serial_actions(const Subject& subject) {
 
 std::vector<Proposal> driver_work(const Subject& subject) {
   std::vector<Proposal> proposals;
+  bool can_auto_scale = false;
   for (const workload::Action& action : subject.workload.actions) {
     const bool starting_up =
         action.after.empty() && !action.steps.empty() && action.driver_before < std::chrono::minutes(1);
     if (action.driver_before < script_at_work || starting_up) continue;
+    if (proposals.empty()) can_auto_scale = subject.can_auto_scale();
     proposals.push_back(
         {.finding =
              {.title = "The driver works alone while the workers wait",
@@ -133,8 +135,8 @@ std::vector<Proposal> driver_work(const Subject& subject) {
                                       action.steps.empty() ? "in" : "before", shorten(action.name, 120)),
               .advice = fmt::format("Look for pandas, boto3 calls, loops over collect() and waiting. Move "
                                     "them to a Python shell job{}.",
-                                    subject.can_auto_scale ? ", or let Glue release the idle workers" : ""),
-              .fix = subject.can_auto_scale
+                                    can_auto_scale ? ", or let Glue release the idle workers" : ""),
+              .fix = can_auto_scale
                          ? "--enable-auto-scaling true"
                          : "cProfile.run(\"main()\", sort=\"cumtime\")  # shows where the driver's time goes",
               .assumes = "gluesim cannot see what the driver does there, so there is no figure."},

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 #include <set>
+#include <string_view>
 
 #include "models/base/quantities.h"
 #include "models/fit/tuned.h"
@@ -49,12 +51,9 @@ Edit with_tasks(const StepRun& run, int tasks) {
 using Scans = std::vector<const StepRun*>;
 
 /// Each scan has a Source of its own, and a reader's count of bytes varies by its buffer.
-bool reads_files_of(const Scans& scans, const StepRun& run) {
-  return std::any_of(scans.begin(), scans.end(), [&](const StepRun* other) {
-    const Bytes size = other->source->total_size();
-    return other->source->name == run.source->name &&
-           std::abs((size - run.source->total_size()).real()) <= fit::tuned::reader_buffer * size.real();
-  });
+bool is_same_size(const StepRun& one, const StepRun& other) {
+  const Bytes size = one.source->total_size();
+  return std::abs((size - other.source->total_size()).real()) <= fit::tuned::reader_buffer * size.real();
 }
 
 /// `stage` has one stage's scans of different files, the longest first, and `scans` all of the job's scans of
@@ -92,16 +91,17 @@ std::optional<Proposal> rewriting(const Subject& subject, const Scans& stage, co
        .assumes = "The same rows arrive in files of equal size, at no cost to this job.",
        .caution = bookmark_caution(&source, "files that are rewritten count as new, and are read again.")});
   std::set<std::uint32_t> actions;
+  std::set<int> stages;
   for (const StepRun* run : scans) {
     actions.insert(run->action);
-    add_each_once(proposal.finding.stages, std::vector{run->stage});
+    stages.insert(run->stage);
     const double share = static_cast<double>(files) * (run->source->total_size() / total);
     proposal.edits.emplace_back(
         [id = run->scan()->source, own = std::max<std::int64_t>(1, std::llrint(share))](Draft& draft) {
           rewrite_files(draft, id, own);
         });
   }
-  std::sort(proposal.finding.stages.begin(), proposal.finding.stages.end());
+  proposal.finding.stages.assign(stages.begin(), stages.end());
   proposal.at_stake = {};
   for (const std::uint32_t action : actions) proposal.at_stake += subject.actions[action].span;
   if (proposal.finding.stages.size() > 1)
@@ -119,14 +119,30 @@ std::vector<Proposal> unsplittable_files(const Subject& subject) {
   }
   std::stable_sort(left.begin(), left.end(),
                    [](const StepRun* a, const StepRun* b) { return a->span > b->span; });
+  // Positions in `left`. A scan leaves its name's list once a fix has taken it in.
+  std::map<int, std::vector<std::size_t>> by_stage;
+  std::map<std::string_view, std::vector<std::size_t>> by_name;
+  for (std::size_t at = 0; at < left.size(); ++at) {
+    by_stage[left[at]->stage].push_back(at);
+    by_name[left[at]->source->name].push_back(at);
+  }
+  std::vector<bool> is_taken(left.size());
   std::vector<Proposal> proposals;
-  while (!left.empty()) {
-    Scans stage, scans, others;
-    for (const StepRun* run : left) {
-      if (run->stage == left.front()->stage && !reads_files_of(stage, *run)) stage.push_back(run);
+  for (std::size_t longest = 0; longest < left.size(); ++longest) {
+    if (is_taken[longest]) continue;
+    Scans stage;
+    std::map<std::size_t, const StepRun*> taken;
+    for (const std::size_t own : by_stage[left[longest]->stage]) {
+      if (is_taken[own]) continue;
+      stage.push_back(left[own]);
+      std::erase_if(by_name[left[own]->source->name], [&](std::size_t other) {
+        if (!is_same_size(*left[own], *left[other])) return false;
+        is_taken[other] = true;
+        return taken.emplace(other, left[other]).second;
+      });
     }
-    for (const StepRun* run : left) (reads_files_of(stage, *run) ? scans : others).push_back(run);
-    left = std::move(others);
+    Scans scans;
+    for (const auto& scan : taken) scans.push_back(scan.second);
     if (std::optional<Proposal> proposal = rewriting(subject, stage, scans))
       proposals.push_back(std::move(*proposal));
   }

@@ -72,11 +72,6 @@ std::vector<Proposal> grouped(std::vector<Proposal> proposals, Duration large) {
 
 }  // namespace
 
-void Proposal::apply(Draft& draft) const {
-  for (const auto& [key, value] : conf) draft.config.conf[key] = value;
-  for (const Edit& edit : edits) edit(draft);
-}
-
 Proposal about(const StepRun& run, Finding finding, Edit edit) {
   finding.evidence = describe(run) + " " + finding.evidence;
   finding.stages = {run.stage};
@@ -134,12 +129,8 @@ std::string repartitioning(const StepRun& run, int tasks) {
 }
 
 std::optional<std::string> text_format(const Subject& subject, const workload::Source& source) {
-  for (const std::string format : {"csv", "json"}) {
-    const auto says_so = [&](const workload::Source& other) {
-      return other.format == format && other.name == source.name;
-    };
-    if (std::any_of(subject.workload.sources.begin(), subject.workload.sources.end(), says_so)) return format;
-  }
+  if (const auto known = subject.text_formats.find(source.name); known != subject.text_formats.end())
+    return std::string(known->second);
   if (contains(source.name, ".csv")) return "csv";
   return contains(source.name, ".json") ? std::optional<std::string>("json") : std::nullopt;
 }

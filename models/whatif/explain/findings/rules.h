@@ -32,7 +32,6 @@ struct Proposal {
   Duration wasted{};          ///< Measured, and ranked as a saving where the fix has no figure.
 
   bool can_simulate() const { return !conf.empty() || !edits.empty(); }
-  void apply(Draft& draft) const;
 };
 
 struct Rule {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 
@@ -113,9 +114,12 @@ std::optional<Finding> failure_of(const workload::Workload& job, const Predictio
 
 }  // namespace
 
-Subject::Subject(const LoadedJob& job, const Prediction& prediction, bool as_recorded)
+Subject::Subject(const LoadedJob& job, const Prediction& prediction, bool as_recorded,
+                 const glue::Catalogue& catalogue)
     : workload(prediction.detail->plan.rewritten ? *prediction.detail->plan.rewritten : job.workload),
-      today(prediction) {
+      today(prediction),
+      job_(job.workload),
+      catalogue_(catalogue) {
   const Detail& detail = *today.detail;
   for (const workload::Action& action : workload.actions) {
     const spark::Settings scripted = spark::with_properties(detail.plan.settings, action.settings);
@@ -144,10 +148,28 @@ Subject::Subject(const LoadedJob& job, const Prediction& prediction, bool as_rec
   add_source_spans(steps, actions);
   count_stage_tasks(steps);
   failure = failure_of(job.workload, today);
-  can_auto_scale = !today.cluster.auto_scaling && glue::may_change_scaling(today.cluster) &&
-                   today.cluster.workers >= fewest_workers_to_scale;
+  for (const workload::Source& source : workload.sources) {
+    if (source.dynamic_frame && first_frame == nullptr) first_frame = &source;
+    if (source.format == "csv") text_formats[source.name] = source.format;
+    if (source.format == "json") text_formats.try_emplace(source.name, source.format);
+  }
   uses_kryo = job.only_run && job.only_run->uses_kryo;
   if (job.only_run) add_evidence(steps, *job.only_run, as_recorded);
+}
+
+bool Subject::can_auto_scale() const {
+  return !today.cluster.auto_scaling && glue::may_change_scaling(today.cluster) &&
+         today.cluster.workers >= fewest_workers_to_scale &&
+         try_predict(job_, overlay(today.config, {.auto_scaling = true}), catalogue_);
+}
+
+std::optional<Prediction> try_predict(const workload::Workload& job, const workload::Config& config,
+                                      const glue::Catalogue& catalogue) {
+  try {
+    return predict(job, config, {.range = false, .stages = false}, catalogue);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
 }
 
 const StepRun* Subject::find(workload::StepId id) const {

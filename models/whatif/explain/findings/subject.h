@@ -62,7 +62,8 @@ struct ActionRun {
 class Subject {
  public:
   /// `prediction` must have its detail. With `as_recorded`, evidence comes from the job's log.
-  Subject(const LoadedJob& job, const Prediction& prediction, bool as_recorded);
+  Subject(const LoadedJob& job, const Prediction& prediction, bool as_recorded,
+          const glue::Catalogue& catalogue);
 
   const workload::Workload& workload;  ///< With its joins as they were planned.
   const Prediction& today;
@@ -71,17 +72,27 @@ class Subject {
 
   /// Why no saving can be priced: the job fails on this cluster, or its recorded run did.
   std::optional<Finding> failure;
-  bool can_auto_scale = false;  ///< Auto Scaling is off, and would have an executor to release.
   bool uses_kryo = false;
+  const workload::Source* first_frame = nullptr;              ///< The first source that is a DynamicFrame.
+  std::map<std::string_view, std::string_view> text_formats;  ///< "csv" or "json", by the name of a source.
 
   int slots() const { return today.slots; }
   const spark::Settings& settings(const StepRun& run) const { return actions[run.action].settings; }
+  /// Auto Scaling is off, and would have an executor to release. It takes a simulation.
+  bool can_auto_scale() const;
   /// Null for a step that planning fused into another.
   const StepRun* find(workload::StepId id) const;
 
  private:
+  const workload::Workload& job_;
+  const glue::Catalogue& catalogue_;
   std::map<workload::StepId, std::size_t> positions_;
 };
+
+/// Without a range or stages. Nothing for what Glue or the planner refuses: the user did not ask for it, so
+/// that is no error of theirs.
+std::optional<Prediction> try_predict(const workload::Workload& job, const workload::Config& config,
+                                      const glue::Catalogue& catalogue);
 
 /// The steps whose shuffle or cache it reads.
 std::vector<workload::StepId> inputs_of(const workload::Step& step);

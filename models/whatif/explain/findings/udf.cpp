@@ -51,10 +51,7 @@ std::optional<Proposal> pandas_udf(const Subject& /*subject*/, const StepRun& ru
 
 std::optional<Proposal> python_map(const Subject& subject, const StepRun& run) {
   if (!run.runs(Does::python_rdd) || run.runs(Does::pandas) || run.runs(Does::row_udf)) return std::nullopt;
-  const std::vector<workload::Source>& sources = subject.workload.sources;
-  const auto frame = std::find_if(sources.begin(), sources.end(),
-                                  [](const workload::Source& source) { return source.dynamic_frame; });
-  if (frame == sources.end()) {
+  if (subject.first_frame == nullptr) {
     return without_python(run, row_udf_slowdown,
                           {.title = "RDD functions run every row through Python",
                            .advice = "Say the same with DataFrame functions, which stay in the JVM.",
@@ -67,7 +64,8 @@ std::optional<Proposal> python_map(const Subject& subject, const StepRun& run) {
        .advice = "Say the same with DataFrame functions, which stay in the JVM.",
        .fix = "df = frame.toDF().where(\"amount > 0\")  # was Filter.apply(frame, f=...)\n"
               "frame = DynamicFrame.fromDF(df, glueContext, \"filtered\")",
-       .caution = bookmark_caution(&*frame, "convert after the read, as here. spark.read ignores them.")});
+       .caution = bookmark_caution(subject.first_frame,
+                                   "convert after the read, as here. spark.read ignores them.")});
 }
 
 constexpr std::array rules{
