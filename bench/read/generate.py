@@ -62,8 +62,10 @@ def unpack(log: Path) -> bytes:
     return subprocess.run(["zstd", "-dcf", log], check=True, capture_output=True).stdout
 
 
-def generate(output: Path, megabytes: int, sample: Path = SAMPLE) -> int:
-    """Returns the number of task attempts."""
+def generate(
+    output: Path, megabytes: int = 0, sample: Path = SAMPLE, repeats: int = 0
+) -> int:
+    """Writes at least this much and this many runs. Returns the number of task attempts."""
     *events, end = map(json.loads, unpack(sample).splitlines())
     names = [event["Event"] for event in events]
     first = next(
@@ -87,7 +89,7 @@ def generate(output: Path, megabytes: int, sample: Path = SAMPLE) -> int:
     runs = size = 0
     with output.open("w") as log:
         log.writelines(map(line_of, events[:first]))
-        while size < megabytes * 10**6:
+        while size < megabytes * 10**6 or runs < repeats:
             size += log.write(
                 job
                 % tuple(

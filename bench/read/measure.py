@@ -104,7 +104,7 @@ def main() -> None:
             process(inspect(plain)),
             process(["wc", "-l", plain]),
             rounds,
-            2.5,
+            2,
         )
         compare(
             "inspect zstd / zstd -dc",
