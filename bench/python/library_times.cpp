@@ -36,7 +36,8 @@ void ask(const std::string& question, std::vector<std::string> inputs) {
   const glue::Catalogue& catalogue = glue::built_in_catalogue();
   const auto sample = take(inputs, "--sample="), cost = take(inputs, "--max-cost=");
   workload::Config config;
-  if (const auto source = take(inputs, "--source=")) config.source_sizes.insert(inputs::read_source_size(*source));
+  if (const auto source = take(inputs, "--source="))
+    config.source_sizes.insert(inputs::read_source_size(*source));
   take(inputs, "--to=");
   take(inputs, "--output=");
   if (question == "fleet") return write(answers::fleet({inputs}, catalogue));
@@ -54,7 +55,7 @@ void ask(const std::string& question, std::vector<std::string> inputs) {
   if (question == "backtest") return write(answers::backtest(job, catalogue));
   if (question == "import") return static_cast<void>(answers::import_scenario(job, false, as_named));
   if (question != "export") throw InputError("no question is named " + question);
-  answers::export_run(job, 0, config, catalogue);
+  answers::export_run(job, 0, config, catalogue).write([](std::string_view /*piece*/) {});
 }
 
 double seconds_for(const std::vector<std::string>& words) {
