@@ -17,6 +17,11 @@ const Loaded* loaded_for(const Arguments& arguments) {
   return arguments.has("catalogue") ? nullptr : session().loaded.get();
 }
 
+const whatif::LoadedJob* loaded_job(const Arguments& arguments) {
+  const Loaded* loaded = loaded_for(arguments);
+  return loaded != nullptr ? std::get_if<whatif::LoadedJob>(&loaded->subject.evidence) : nullptr;
+}
+
 }  // namespace
 
 Session& session() { return *Ambient<Session>::current(); }
@@ -55,11 +60,6 @@ const whatif::LoadedJob& load_inputs(const Arguments& arguments, const glue::Cat
   whatif::LoadedJob job = loaded != nullptr ? *loaded : whatif::load_job(arguments.inputs, catalogue);
   if (sample) whatif::use_sample(job, *sample, catalogue);
   return keep(std::move(job));
-}
-
-const whatif::LoadedJob* loaded_job(const Arguments& arguments) {
-  const Loaded* loaded = loaded_for(arguments);
-  return loaded != nullptr ? std::get_if<whatif::LoadedJob>(&loaded->subject.evidence) : nullptr;
 }
 
 }  // namespace gluesim::cli

@@ -52,7 +52,5 @@ const glue::Catalogue& read_catalogue(const Arguments& arguments);
 const answers::Subject& load_subject(const Arguments& arguments, const glue::Catalogue& catalogue);
 /// The same, for a command that needs one job's tasks.
 const whatif::LoadedJob& load_inputs(const Arguments& arguments, const glue::Catalogue& catalogue);
-/// The job that was read before, or null.
-const whatif::LoadedJob* loaded_job(const Arguments& arguments);
 
 }  // namespace gluesim::cli

@@ -232,7 +232,9 @@ class SweepAnswer : public AnswerOf<Sweep> {
       screen.say(saving_text(*sweep_.saving, today.bill.cost, sweep_.runs_per_month));
     if (pick) screen.say(how_sure(*pick));
     say_notes_on_runs(*this, screen);
-    if (sweep_.suggested_timeout) screen.say(timeout_text(*sweep_.suggested_timeout));
+    const bool waits = pick != nullptr && pick->cluster.execution_class == workload::ExecutionClass::flex;
+    if (sweep_.suggested_timeout)
+      screen.say(timeout_text(*sweep_.suggested_timeout) + (waits ? ", not counting the wait to start" : ""));
   }
 
   std::vector<std::string> alternatives() const {

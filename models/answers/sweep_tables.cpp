@@ -27,7 +27,8 @@ std::string SweepTables::name(std::size_t candidate) const { return label(run(ca
 std::string SweepTables::chance(const Prediction& prediction) const {
   const std::optional<double> share =
       sweep_.deadline ? whatif::chance_within(prediction, *sweep_.deadline) : std::nullopt;
-  if (!share) return "";
+  // No time is left where heavy runs that no log covers are late already. Their chance is not known.
+  if (!share || sweep_.deadline == Duration()) return "";
   // A few dozen draws cannot tell certainty from a small risk.
   return *share > 0.95 ? "over 95%" : format_percent(*share);
 }

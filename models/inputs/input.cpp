@@ -72,7 +72,7 @@ Input read_text(ByteStream stream, const std::string& name, RunDetail detail) {
     if (is_pipeline(document)) {
       throw InputError(
           name +
-          ": it is a pipeline, which only predict, sweep and check take, as a plain local file; give "
+          ": it is a pipeline, which only predict, sweep, report and check take, as a plain local file; give "
           "them that, or name one of its jobs");
     }
     // A visual job's export has its graph first, which can be long.

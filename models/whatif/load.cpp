@@ -56,10 +56,10 @@ LoadedJob load_job(std::span<const std::string> inputs, const glue::Catalogue& c
                    const inputs::ReadOptions& options) {
   auto evidence = load_evidence(inputs, catalogue, options);
   if (auto* job = std::get_if<LoadedJob>(&evidence)) return std::move(*job);
-  throw InputError(
-      inputs.front() +
-      ": run records do not show a job's tasks, so only inspect, predict, sweep and fleet take them alone; "
-      "add the run's event log or driver log, which `gluesim fetch` brings");
+  throw InputError(inputs.front() +
+                   ": run records do not show a job's tasks, so only inspect, predict, sweep, report and "
+                   "fleet take them alone; "
+                   "add the run's event log or driver log, which `gluesim fetch` brings");
 }
 
 workload::Pipeline load_pipeline(const JsonNode& document, const glue::Catalogue& catalogue) {

@@ -50,7 +50,8 @@ Quest quest_for(const Goal& goal, const Yardstick& yardstick, Duration more_wait
             search_slack};
   if (earlier && aim.time_limit != goal.aim(time).time_limit) notes.add(Code::slowdown_spent, *earlier);
   if (time && !yardstick.today_is_sound())
-    aim.limits = fmt::format("that succeeds with room to spare, at most {:g}% slower", 100 * goal.slowdown());
+    aim.limits = fmt::format("that succeeds with room to spare, at most {:g}% slower than today's would be",
+                             100 * goal.slowdown());
   if (time && more_wait > Duration()) aim.limits += ", once it has started";
   if (goal.deadline) {
     const Duration wait = today.bill.wall_time - today.bill.execution_time + more_wait;

@@ -58,7 +58,10 @@ def _for_json(value: Any) -> Any:
 
 def _content(value: Any, what: str) -> bytes:
     if hasattr(value, "read"):
-        value = value.read()
+        try:
+            value = value.read()
+        except UnicodeDecodeError:
+            raise InputError(f'{what}: it is not text; open it with "rb"') from None
         if isinstance(value, str):
             value = value.encode(errors="replace")
     if isinstance(value, bytes | bytearray | memoryview):
@@ -102,6 +105,9 @@ def path_of(value: Any, name: str, files: Files) -> bytes:
 
 
 def flattened(values: Iterable[Any]) -> list[Any]:
+    values = list(values)
+    if any(hasattr(value, "iterrows") for value in values):
+        raise ArgumentError('give a DataFrame of runs as frame.to_dict("records")')
     return [
         item for value in values for item in (value if is_several(value) else [value])
     ]

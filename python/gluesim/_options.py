@@ -125,7 +125,8 @@ class Command:
     def _switched(self, option: Option, value: Any) -> Iterator[tuple[int, bytes]]:
         opposite = self.options.get("no_" + option.keyword)
         value = plain(value)
-        for state in value if opposite and is_several(value) else [value]:
+        states = list(value) if opposite and is_several(value) else []
+        for state in states or [value]:
             if not isinstance(state, bool):
                 raise option.refusal("True or False", state)
             if chosen := option if state else opposite:

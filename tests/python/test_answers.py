@@ -169,6 +169,25 @@ def test_a_loaded_job_is_one_job_and_is_not_read_again(tmp_path, job_runs):
     assert result.prediction.cost_usd == job.predict().cost_usd
 
 
+def test_a_check_holds_the_heavy_runs_to_its_limit_too(job_runs):
+    records = job_runs()
+    for run in records["JobRuns"][:-2]:
+        run.update(NumberOfWorkers=10, ExecutionTime=70)
+    job = gluesim.load(OTHER, records)
+    assert gluesim.load(OTHER).check(max_runtime="4m")
+    assert job.check(max_runtime="20m")
+    for keywords in ({}, {"catalogue": {}}):
+        (result,) = job.check(max_runtime="4m", **keywords).results
+        assert "of the heavy runs" in result.reasons[0]
+
+
+def test_what_would_be_misread_is_refused(job):
+    with open(LOG) as text, pytest.raises(gluesim.InputError, match='"rb"'):
+        gluesim.load(text)
+    with pytest.raises(gluesim.InputError, match="auto_scaling"):
+        job.sweep(auto_scaling=[])
+
+
 def test_a_catalogue_holds_for_the_job_or_for_one_question(job, log):
     def start_up(seconds):
         return {"assumptions": {"startup_seconds": seconds}}

@@ -4,6 +4,7 @@
 #include "models/platform/memory_files.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
+#include "tools/session.h"
 
 namespace gluesim::cli {
 namespace {
@@ -39,8 +40,11 @@ whatif::CheckRequest read_request(const Arguments& arguments) {
       Arguments::fail("update-baseline", "a baseline knows each job by its path, so give the job as a file");
   }
   // A scenario is read again, for its "expect".
-  const whatif::LoadedJob* loaded = loaded_job(arguments);
+  const whatif::LoadedJob* loaded =
+      session().loaded ? std::get_if<whatif::LoadedJob>(&session().loaded->subject.evidence) : nullptr;
   if (loaded != nullptr && loaded->recordings.empty()) loaded = nullptr;
+  if (loaded != nullptr && arguments.has("catalogue"))
+    loaded = &keep(whatif::load_job(arguments.inputs, read_catalogue(arguments)));
   return {.inputs = loaded != nullptr ? std::vector{arguments.inputs.front()} : arguments.inputs,
           .limits = {.max_runtime = arguments.parsed("max-runtime", parse_duration),
                      .max_cost = arguments.parsed("max-cost", parse_usd),

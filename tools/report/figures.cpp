@@ -52,7 +52,7 @@ class Chart {
     for (std::size_t index = choices_.list.size(); index-- > 0;) plot += mark(index);
     return html(
         R"(<figure class="chart"><div class="plot" aria-hidden="true">{}</div>{}
-<figcaption>Cost of a run against its time, on logarithmic scales. Lower left is better. The cross spans 8 runs of 10.{}</figcaption></figure>
+<figcaption>Cost of a run against its time, on logarithmic scales. Lower left is better. The cross spans 8 runs of 10, as far as the chart reaches.{}</figcaption></figure>
 )",
         plot, ruler(x_),
         choices_.others.size() > choices_.list.size() ? " Dots are other clusters that were tried." : "");
@@ -65,6 +65,12 @@ class Chart {
       if (!choice.spot) continue;
       times.push_back(to_seconds(choice.spot->time));
       costs.push_back(choice.spot->cost.dollars);
+      // The first choice's cross is drawn as the page opens, and must not seem shorter than it is.
+      if (&choice != &choices_.list.front() || !choice.spot->time_range || !choice.spot->cost_range) continue;
+      times.insert(times.end(),
+                   {to_seconds(choice.spot->time_range->low), to_seconds(choice.spot->time_range->high)});
+      costs.insert(costs.end(),
+                   {choice.spot->cost_range->low.dollars, choice.spot->cost_range->high.dollars});
     }
     for (const auto& limit : {choices_.deadline, choices_.usual_deadline}) {
       if (limit) times.push_back(to_seconds(*limit));

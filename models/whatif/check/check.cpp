@@ -118,6 +118,9 @@ class SubjectCheck {
         if (job.prediction.notes.has(Code::script_unchanged)) result.notes.add(Code::script_unchanged);
       }
       result.measured = measure(run);
+      if (proposal.after.jobs.size() == 1)
+        allow_for_heavy_runs(*proposal.after.jobs.front().workload, run.jobs.front().prediction.config,
+                             catalogue_, *result.measured);
       if (!subject_.script.empty()) {
         result.script = price_changes(subject_.script, run.jobs.front().prediction.config, catalogue_);
         result.runs_per_month = subject_.pipeline.runs_per_month

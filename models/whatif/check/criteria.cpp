@@ -28,14 +28,16 @@ Criterion judge_runtime(const Measurement& measured, Duration limit, int percent
   const bool met = time <= limit;
   // Two times can round to the same minute.
   const bool looks_equal = !met && format_duration(time) == format_duration(limit);
-  return {"runtime",
-          met,
-          fmt::format("Runtime is {} at the {}th percentile, {}{} the limit of {}.", format_duration(time),
-                      percentile, looks_equal ? format_duration(time - limit) + " " : "", side(met),
-                      format_duration(limit)),
-          to_seconds(time),
-          to_seconds(limit),
-          percentile};
+  return {
+      "runtime",
+      met,
+      fmt::format("Runtime is {} at the {}th percentile{}, {}{} the limit of {}.", format_duration(time),
+                  percentile,
+                  percentile == 90 && measured.of_heavy_runs ? " of the heavy runs in its records" : "",
+                  looks_equal ? format_duration(time - limit) + " " : "", side(met), format_duration(limit)),
+      to_seconds(time),
+      to_seconds(limit),
+      percentile};
 }
 
 Criterion judge_cost(const char* kind, std::string_view period, Usd cost, Usd limit) {

@@ -17,9 +17,14 @@ struct Measurement : SavedRun {
   std::optional<std::string> failure;  ///< With one, the figures mean nothing.
   std::optional<std::string> partial;
   std::optional<Duration> runtime_p90;
+  bool of_heavy_runs = false;  ///< The 90th percentile is that of the heavy runs in the job's records.
 };
 
 Measurement measure(const PipelineRun& run);
+
+/// A limit on time must hold for them too, as a sweep's deadline must.
+void allow_for_heavy_runs(const workload::Workload& job, const workload::Config& config,
+                          const glue::Catalogue& catalogue, Measurement& measured);
 
 struct Blame {
   std::string stage;
