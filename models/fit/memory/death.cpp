@@ -249,8 +249,9 @@ void record_death(workload::Workload& workload, const Death& death, const Record
     if (shortage.data_scale > 1.1 && std::any_of(workload.sources.begin(), workload.sources.end(), grows)) {
       // The cluster is for the run that died, which a Timeout that suits the good run would stop.
       workload.changes.data_scale = shortage.data_scale;
-      bound += fmt::format(" It had {:.3g} times the data, and so do the figures; ‹data_scale=1› gives the good run's.",
-                           shortage.data_scale);
+      bound += fmt::format(
+          " It had {:.3g} times the data, and so do the figures; ‹data_scale=1› gives the good run's.",
+          shortage.data_scale);
     }
   }
   double need = had * excess;

@@ -26,9 +26,10 @@ struct Picks {
   }
 };
 
-/// Picks again until nothing that is named, or could be, was only screened. `aim` gives way where a job in trouble
-/// has nothing that meets it.
-Picks confirmed_picks(Search& search, const Yardstick& yardstick, Quest& aim, bool today_competes, bool ranges);
+/// Picks again until nothing that is named, or could be, was only screened. `aim` gives way where a job in
+/// trouble has nothing that meets it.
+Picks confirmed_picks(Search& search, const Yardstick& yardstick, Quest& aim, bool today_competes,
+                      bool ranges);
 
 /// Adds the frontier, its ends and the plateau.
 void find_ends(Search& search, const Prediction& today, bool ranges, Picks& picks);
