@@ -88,7 +88,13 @@ Status save(const answers::File& file, const std::string& path) {
 
 Status save(const answers::LongFile& file, const std::string& path) {
   warn(file.notes);
-  path == "-" ? file.write(print) : write_file(path, file.write);
+  const auto write = [&](const WritePiece& sink) {
+    file.write([&](std::string_view piece) {
+      checkpoint();
+      sink(piece);
+    });
+  };
+  path == "-" ? write(print) : write_file(path, write);
   return Status::done;
 }
 

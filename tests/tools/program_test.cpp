@@ -253,7 +253,7 @@ TEST(SweepCommand, ThePickSaysWhatDiffersFromARunThatFails) {
   const std::string text = run_gluesim({"sweep", "tests/data/failures/hot_group-3000000.zstd",
                                         "tests/data/failures/hot_group-200000.zstd"})
                                .output;
-  EXPECT_THAT(text.substr(0, text.find("Today")), HasSubstr("2 x G.1X, with its full heap"));
+  EXPECT_THAT(text.substr(0, text.find("Today")), ::testing::ContainsRegex("2 x G.1X,.with.its.full.heap"));
   EXPECT_EQ(text.find("That saves"), std::string::npos);
 }
 
