@@ -236,6 +236,12 @@ class Search {
     if (files.empty()) return;
     Source source{.files = std::move(files), .splittable = splittable};
     const Bytes split = spark::max_split_size(source.total_size(), source.file_count(), settings_);
+    // A damaged log can claim far more bytes than its tasks could hold, and cutting those is slow.
+    constexpr double far_too_many = 4;
+    if (splittable && !best_.files.empty() && !settings_.scan.max_partitions &&
+        source.total_size() / split >
+            far_too_many * static_cast<double>(scan_.partitions + settings_.default_parallelism))
+      return;
     const bool any_split = std::any_of(source.files.begin(), source.files.end(),
                                        [&](const FileGroup& group) { return group.size > split; });
     for (std::size_t r = 0; r < (any_split ? row_groups_.size() : 1) && !is_settled(doubt); ++r) {
