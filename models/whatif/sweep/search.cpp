@@ -57,10 +57,6 @@ void mind_the_timeout(Prediction& run, Duration safe_time) {
 
 }  // namespace
 
-Duration longest_time(const Prediction& run) {
-  return run.on_largest_input.value_or(run.bill).execution_time;
-}
-
 bool often_misses(const Prediction& prediction, Duration deadline) {
   return prediction.range &&
          (prediction.range->wall_time.high > deadline || chance_within(prediction, deadline) < 0.9);
@@ -70,7 +66,6 @@ Search::Search(const Yardstick& yardstick, std::vector<Series> series, const Scr
     : yardstick_(yardstick),
       today_(yardstick.today()),
       screen_(screen),
-
       series_(std::move(series)),
       screening_error_(screen ? screen->error() : 0),
       margins_(series_.size()) {

@@ -31,9 +31,6 @@ struct Quest : Aim {
   bool takes_risks = false;
 };
 
-/// The billed time, on the largest input that is known.
-Duration longest_time(const Prediction& run);
-
 /// Whether its range shows it late, or failed, in more than one run of ten.
 bool often_misses(const Prediction& prediction, Duration deadline);
 

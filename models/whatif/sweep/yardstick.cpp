@@ -25,6 +25,10 @@ std::optional<std::string> why_not_judged(const workload::Workload& workload) {
   return std::nullopt;
 }
 
+Duration longest_time(const Prediction& run) {
+  return run.on_largest_input.value_or(run.bill).execution_time;
+}
+
 Yardstick::Yardstick(const workload::Workload& workload, const Config& today, bool range,
                      const glue::Catalogue& catalogue)
     : workload_(workload),
@@ -50,7 +54,7 @@ Prediction Yardstick::simulate_today(const Config& config, bool range) const {
 
 HeavyRuns Yardstick::weigh_history() const {
   const auto expected_of = [](const Prediction& run) {
-    return Expected{run.bill.execution_time, run.on_largest_input.value_or(run.bill).execution_time};
+    return Expected{run.bill.execution_time, longest_time(run)};
   };
   std::map<std::pair<std::string, int>, std::optional<Expected>> known;
   if (!today_.config.changes_data() && today_.config.assume.empty())
@@ -139,7 +143,7 @@ Duration Yardstick::safe_time(const glue::Cluster& cluster) const {
   if (!today_.succeeds() || limit < glue::stopped_after(today_.cluster))
     return heavy_.outlast(limit) ? Duration() : safe;
   // The job lives with today's margin, however thin we think it.
-  return std::max(safe, today_.on_largest_input.value_or(today_.bill).execution_time);
+  return std::max(safe, longest_time(today_));
 }
 
 std::optional<Duration> Yardstick::earlier_time() const {

@@ -11,6 +11,9 @@ namespace gluesim::whatif {
 /// Why no cluster can be picked for the job, if none can. Throws InputError for a stream.
 std::optional<std::string> why_not_judged(const workload::Workload& workload);
 
+/// The billed time, on the largest input that is known.
+Duration longest_time(const Prediction& run);
+
 /// A run's time and cost, raised by what the job's other runs would make of its cluster.
 struct Figures {
   Duration time{};
