@@ -22,7 +22,7 @@ using namespace workload;
 constexpr std::size_t most_versions = 10;  ///< Each is simulated. Further changes are priced together.
 constexpr std::size_t least_loop = 3;  ///< Assumed: so many like actions are a loop, and not a repeated call.
 constexpr double most_comparisons = 250'000;  ///< Of actions that differ.
-constexpr double new_work_deviation = 0.4;    ///< About the error of the changes in docs/samples.md.
+constexpr double new_work_deviation = 0.4;    ///< About the error of the changes in docs/accuracy.md.
 
 /// Which of production's actions each of the sample's is.
 struct Pairing {
