@@ -32,7 +32,7 @@ NoisyPlan::NoisyPlan(const Simulated& point, std::uint32_t slots, std::uint64_t 
       graph_(point.plan.graph.has_groups()
                  ? sim::ungrouped(point.plan.graph, std::max(least_tasks_with_luck, waves_with_luck * slots))
                  : point.plan.graph),
-      durations_(graph_.durations) {}
+      durations_(graph_.durations), copy_durations_(graph_.copy_durations) {}
 
 /// A mechanism that is wrong is wrong in every stage at once.
 double NoisyPlan::factor_of(sim::StageIndex stage, std::size_t number) const {
@@ -70,6 +70,8 @@ const sim::TaskGraph& NoisyPlan::draw(std::size_t number) {
       const bool has_luck = spread != 0 && graph_.counts[entry] == 1;
       graph_.durations[entry] =
           times(durations_[entry], has_luck ? factor * std::exp(log_luck(table, spread, key, task)) : factor);
+      // A copy escapes its task's luck, but not the doubt.
+      if (!copy_durations_.empty()) graph_.copy_durations[entry] = times(copy_durations_[entry], factor);
       task += graph_.counts[entry];
     }
   }

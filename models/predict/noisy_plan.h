@@ -44,7 +44,7 @@ class NoisyPlan {
   std::uint64_t seed_;
   Strata shared_, question_;
   sim::TaskGraph graph_;
-  std::vector<Duration> durations_;  ///< Without noise, like the next.
+  std::vector<Duration> durations_, copy_durations_;  ///< Without noise, like the next.
   std::map<sim::StageIndex, std::vector<sim::Demand>> measured_;
 };
 

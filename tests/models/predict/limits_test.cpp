@@ -189,6 +189,14 @@ TEST(Failures, SpeculationRescuesAStraggler) {
   EXPECT_NEAR(seconds(straggling) - seconds(straggling, {.conf = {{"spark.speculation", "true"}}}), 750, 15);
 }
 
+TEST(Failures, SpeculationDoesNotNarrowTheDoubtAboutASkewedTask) {
+  const Workload skewed = job(table("t", "20 GB"), R"({"window": true, "hot_keys": "30%"}, {"count": true})");
+  const auto slow_end = [&](const char* speculation) {
+    return to_seconds(whatif::predict(skewed, {.conf = {{"spark.speculation", speculation}}}).range->spark_time.high);
+  };
+  EXPECT_NEAR(slow_end("true") / slow_end("false"), 1, 0.1);
+}
+
 TEST(Failures, ReclaimedFlexWorkersLengthenTheRangeMoreThanTheTypicalRun) {
   const Workload workload = stages(R"({"name": "a", "tasks": 16, "time": "1h"})");
   const Prediction standard = predict(workload);
