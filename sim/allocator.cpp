@@ -79,23 +79,16 @@ std::uint32_t Allocator::update(Time now, std::uint64_t pending_tasks, std::uint
 }
 
 std::optional<ExecutorIndex> Allocator::release(Time now) {
-  while (has_spare() && !timeouts_.empty() && timeouts_.top().first <= now) {
-    const ExecutorIndex executor = timeouts_.top().second;
-    timeouts_.pop();
-    Watched& watched = executors_[executor];
-    watched.queued = false;
-    if (watched.holds == 0 && watched.idle_since && *watched.idle_since + rules_.idle_timeout <= now) {
-      lost(executor);
-      return executor;
-    }
-    watch(executor);
+  const ExecutorIndex executor = timeouts_.top().second;
+  timeouts_.pop();
+  Watched& watched = executors_[executor];
+  watched.queued = false;
+  if (watched.holds == 0 && watched.idle_since && *watched.idle_since + rules_.idle_timeout <= now) {
+    lost(executor);
+    return executor;
   }
+  watch(executor);
   return std::nullopt;
-}
-
-Time Allocator::next_time() const {
-  const bool may_release = (has_spare() || initializing_) && !timeouts_.empty();
-  return std::min(wanted_ > target_ ? next_raise_ : never, may_release ? timeouts_.top().first : never);
 }
 
 }  // namespace gluesim::sim

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <utility>
@@ -35,10 +36,16 @@ class Allocator {
 
   /// Follows the load. Returns how many executors to ask for now.
   std::uint32_t update(Time now, std::uint64_t pending_tasks, std::uint64_t running_tasks);
-  /// An executor that has idled long enough to be given up, which it then is.
+  bool may_release(Time now) const {
+    return has_spare() && !timeouts_.empty() && timeouts_.top().first <= now;
+  }
+  /// The executor that may_release() had in mind, if it has indeed idled long enough. It is then given up.
   std::optional<ExecutorIndex> release(Time now);
   /// When update() or release() would next act of their own accord.
-  Time next_time() const;
+  Time next_time() const {
+    const bool is_watching = (has_spare() || initializing_) && !timeouts_.empty();
+    return std::min(wanted_ > target_ ? next_raise_ : never, is_watching ? timeouts_.top().first : never);
+  }
 
  private:
   struct Watched {

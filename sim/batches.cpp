@@ -10,8 +10,12 @@ std::uint32_t divide_up(std::uint32_t count, std::uint32_t by) { return (count +
 }  // namespace
 
 /// What the executor whose turn it is takes at once.
-Simulation::Batch Simulation::next_batch(StageIndex stage, const Tasks& waiting) {
-  if (waiting.count == 1) return {};
+Simulation::Batch Simulation::next_batch(StageIndex stage, Tasks waiting) {
+  // A speculative copy is of one task, and gets a slot only once no first attempt waits. By then the earlier
+  // waves have ended.
+  constexpr std::uint32_t waves_with_copies = 2;
+  if (cluster_.speculation) waiting.count -= std::min(waiting.count, waves_with_copies * present_slots_);
+  if (waiting.count <= 1) return {};
   const StageState& state = stages_[stage];
   const ExecutorIndex where = offers_.front();
   const ExecutorState& executor = executors_[where];
@@ -68,9 +72,15 @@ std::uint32_t Simulation::waves_at_once(StageIndex stage, const Tasks& waiting, 
       (std::min(next_change, state.in_bulk_until) - now_) / wave, 1, waiting.count / width));
 }
 
+/// From one of its launches to the next on the same slot, for an attempt that ends now.
+Duration Simulation::wave_of(const Running& attempt) const {
+  const Duration all = now_ - attempt.launch + cluster_.slot_delay;
+  return attempt.tasks.count == attempt.width ? all : all / (attempt.tasks.count / attempt.width);
+}
+
 void Simulation::add_to_timeline(const Running& attempt, AttemptEnd end) {
   const std::uint32_t depth = attempt.tasks.count / attempt.width;
-  const Duration wave = (now_ - attempt.launch + cluster_.slot_delay) / depth;
+  const Duration wave = wave_of(attempt);
   for (TaskIndex i = 0; i < attempt.tasks.count; ++i) {
     const std::uint32_t nth = i / attempt.width;
     const Time launch = attempt.launch + wave * nth;

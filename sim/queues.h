@@ -52,6 +52,20 @@ class FinishQueue {
     nodes[1] = winner;
   }
 
+  /// For attempts that have an end. A crowd's matches are played once, rather than once for each of them.
+  template <class FinishOf>
+  void set_each(const std::vector<AttemptId>& attempts, FinishOf finish_of) {
+    constexpr std::size_t usual_depth = 8;
+    if (attempts.size() * usual_depth < leaves_) {
+      for (const AttemptId attempt : attempts) set(attempt, finish_of(attempt));
+      return;
+    }
+    for (const AttemptId attempt : attempts)
+      nodes_[leaves_ + attempt] = {finish_of(attempt).count(), attempt};
+    for (std::size_t at = leaves_; --at > 0;)
+      nodes_[at] = nodes_[2 * at + (nodes_[2 * at + 1].time < nodes_[2 * at].time ? 1 : 0)];
+  }
+
  private:
   struct Node {
     std::int64_t time = never.count();

@@ -96,19 +96,16 @@ bool Simulation::must_wait_for_input(StageIndex stage) {
 }
 
 /// TaskSetManager.checkSpeculatableTasks, with the median taken once, when enough tasks have succeeded.
-void Simulation::note_success(StageIndex stage, Duration took) {
-  StageState& state = stages_[stage];
+void Simulation::note_success(const Running& attempt) {
+  StageState& state = stages_[attempt.stage];
   if (state.slow_after) return;
-  std::vector<Duration>& times = state.successes;
-  times.push_back(took);
-  const double enough = std::floor(cluster_.speculation->quantile * state.tasks);
-  if (static_cast<double>(times.size()) < enough) return;
-  const auto median = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
-  std::nth_element(times.begin(), median, times.end());
+  state.successes.emplace_back(wave_of(attempt) - cluster_.slot_delay, attempt.tasks.count);
+  state.succeeded += attempt.tasks.count;
+  if (state.succeeded < std::floor(cluster_.speculation->quantile * state.tasks)) return;
+  const Duration median = nth_of(std::exchange(state.successes, {}), state.succeeded / 2);
   state.slow_after =
-      std::max(speculation_interval, from_seconds(to_seconds(*median) * cluster_.speculation->multiplier));
-  times = {};
-  check_for_slow_tasks(stage, now_);
+      std::max(speculation_interval, from_seconds(to_seconds(median) * cluster_.speculation->multiplier));
+  check_for_slow_tasks(attempt.stage, now_);
 }
 
 void Simulation::check_for_slow_tasks(StageIndex stage, Time when) {
@@ -122,7 +119,7 @@ void Simulation::find_slow_tasks(StageIndex stage) {
   Time next_check = never;
   for (AttemptId id = 0; id < attempts_.size(); ++id) {
     Running& attempt = attempts_[id];
-    if (!attempt.active || attempt.stage != stage || attempt.found_slow) continue;
+    if (!attempt.active || attempt.stage != stage || attempt.found_slow || attempt.tasks.count > 1) continue;
     if (now_ - attempt.launch >= slow_after) {
       attempt.found_slow = true;
       awaiting_copy_.push_back(id);

@@ -40,7 +40,7 @@ void Sharing::start(const Start& start, Time now) {
   flow.remaining = shortest * start.part;
   flow.since = now;
   flow.speed = 1;
-  if (shortest == 0) return schedule_finish(start.attempt);
+  if (shortest == 0) return finishes_.set(start.attempt, finish_of(start.attempt));
 
   for (const Demand& demand : stage.demands) {
     join(start, link_of(demand.resource, start.executor), time_alone(demand) / shortest);
@@ -57,7 +57,7 @@ void Sharing::start(const Start& start, Time now) {
     links_[use.link].usage += use.share * flow.speed;
     note_change(use.link);
   }
-  schedule_finish(start.attempt);
+  finishes_.set(start.attempt, finish_of(start.attempt));
 }
 
 void Sharing::join(const Start& start, LinkIndex link, double share) {
@@ -168,6 +168,7 @@ void Sharing::settle_speeds() {
 void Sharing::rebalance(Time now) {
   gather_affected();
   settle_speeds();
+  std::size_t changed = 0;
   for (const AttemptId attempt : affected_) {
     Flow& flow = flows_[attempt];
     flow.unsettled = false;
@@ -177,17 +178,20 @@ void Sharing::rebalance(Time now) {
     flow.since = now;
     for (const Use& use : flow.uses) links_[use.link].usage += use.share * (flow.next_speed - flow.speed);
     flow.speed = flow.next_speed;
-    schedule_finish(attempt);
+    affected_[changed++] = attempt;
   }
+  affected_.resize(changed);
+  finishes_.set_each(affected_, [this](AttemptId attempt) { return finish_of(attempt); });
 }
 
-void Sharing::schedule_finish(AttemptId attempt) {
+inline Time Sharing::finish_of(AttemptId attempt) const {
   const Flow& flow = flows_[attempt];
   const double left = flow.remaining / flow.speed;
   if (!(left + static_cast<double>(flow.since.count()) < last_microsecond)) {
     throw Stalled("a shared limit is too low for its tasks ever to end");
   }
-  finishes_.set(attempt, flow.since + Duration(std::llrint(left)));
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): it is never negative, and llrint is a call.
+  return flow.since + Duration(static_cast<Duration::rep>(left + 0.5));
 }
 
 }  // namespace gluesim::sim

@@ -83,7 +83,7 @@ class Sharing {
   void gather_affected();
   double fill_level(const Link& link) const;
   void settle_speeds();
-  void schedule_finish(AttemptId attempt);
+  Time finish_of(AttemptId attempt) const;
 
   const TaskGraph& graph_;
   FinishQueue& finishes_;

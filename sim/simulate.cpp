@@ -75,8 +75,8 @@ Run follow(const Run& aborted, Duration delay, Run restart) {
 
 Run simulate(const TaskGraph& graph, const Cluster& cluster, const RunOptions& options) {
   validate(graph, cluster);
-  // A task that fails or straggles does so alone.
-  if ((cluster.speculation || cluster.failures.task_rate > 0) && graph.has_groups())
+  // A task that fails does so alone.
+  if (cluster.failures.task_rate > 0 && graph.has_groups())
     return simulate(ungrouped(graph), cluster, options);
   Run run = Simulation(graph, cluster, options).run();
   RunOptions again = options;

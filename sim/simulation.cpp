@@ -261,7 +261,7 @@ inline void Simulation::finish(AttemptId id) {
   stop(id, AttemptEnd::succeeded);
   state.unfinished -= attempt.tasks.count;
   if (state.unfinished == 0) return complete(stage);
-  if (cluster_.speculation) note_success(stage, now_ - attempt.launch);
+  if (cluster_.speculation) note_success(attempt);
 }
 
 void Simulation::note_first_end(StageIndex stage, ExecutorIndex executor) {
@@ -313,7 +313,9 @@ void Simulation::allocate() {
     add_executor(
         {.arrives = now_ + cluster_.allocation->arrival_delay, .slots = shape.slots, .vcpus = shape.vcpus});
   }
-  while (const std::optional<ExecutorIndex> idle = allocator_->release(now_)) {
+  while (allocator_->may_release(now_)) {
+    const std::optional<ExecutorIndex> idle = allocator_->release(now_);
+    if (!idle) continue;
     set_present(*idle, false);
     run_.executors[*idle].left = now_;
   }

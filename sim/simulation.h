@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/allocator.h"
+#include "sim/counted.h"
 #include "sim/queues.h"
 #include "sim/scheduler.h"
 #include "sim/sharing.h"
@@ -43,6 +44,7 @@ class Simulation {
     TaskIndex unlaunched = 0;  ///< Tasks that have had no attempt.
     Tasks next;                ///< Those of them that the next entry holds.
     TaskIndex unfinished = 0;
+    TaskIndex succeeded = 0;  ///< Those in `successes`.
     std::uint32_t running = 0;
     std::uint32_t max_running = 0;
     Time in_bulk_until{};  ///< Every slot has tasks of one group to run until then.
@@ -52,8 +54,8 @@ class Simulation {
     bool check_is_due = false;            ///< For slow tasks.
     std::vector<bool> has_ended_task_on;  ///< By executor. Kept only for warm-up and allocation.
     std::vector<Tasks> to_repeat;
-    std::vector<Tasks> output_lost;   ///< Nobody has asked for it yet.
-    std::vector<Duration> successes;  ///< Kept only for speculation, until slow_after is known.
+    std::vector<Tasks> output_lost;            ///< Nobody has asked for it yet.
+    std::vector<Counted<Duration>> successes;  ///< Kept only for speculation, until slow_after is known.
     std::optional<Duration> slow_after;
   };
 
@@ -108,8 +110,9 @@ class Simulation {
   void close();
   bool has_pending(StageIndex stage) const;
 
-  Batch next_batch(StageIndex stage, const Tasks& waiting);
+  Batch next_batch(StageIndex stage, Tasks waiting);
   std::uint32_t waves_at_once(StageIndex stage, const Tasks& waiting, std::uint32_t width);
+  Duration wave_of(const Running& attempt) const;
   void add_to_timeline(const Running& attempt, AttemptEnd end);
 
   std::optional<Time> draw_loss(ExecutorIndex executor, Time arrives) const;
@@ -119,7 +122,7 @@ class Simulation {
   std::optional<double> draw_failure(TaskIndex task);
   void fail(AttemptId id);
   bool must_wait_for_input(StageIndex stage);
-  void note_success(StageIndex stage, Duration took);
+  void note_success(const Running& attempt);
   void check_for_slow_tasks(StageIndex stage, Time when);
   void find_slow_tasks(StageIndex stage);
   void launch_copies();

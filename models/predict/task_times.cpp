@@ -4,10 +4,10 @@
 
 #include "models/base/error.h"
 #include "models/base/quantities.h"
-#include "models/base/statistics.h"
 #include "models/base/text.h"
 #include "models/predict/residuals.h"
 #include "models/spark/connections.h"
+#include "sim/counted.h"
 
 namespace gluesim::predict {
 namespace {
@@ -136,14 +136,17 @@ std::vector<Duration> gains_of_copies(const spark::Plan& plan) {
     const auto sizes = plan.sizes_of(stage);
     if (sizes.empty()) continue;
     const sim::TaskIndex first = plan.graph.stages[stage].first_task;
-    const auto durations = std::span(plan.graph.durations).subspan(first, sizes.size());
-    std::vector<double> bytes;
-    for (const spark::TaskSize& size : sizes)
-      bytes.push_back(1 + size.read + size.shuffle_written + size.output);
-    const double usual_bytes = median(bytes);
-    const double usual_time = to_seconds(median(std::vector(durations.begin(), durations.end())));
+    const std::span<const Duration> durations = plan.times_of(stage);
+    std::vector<sim::Counted<double>> bytes, times;
     for (std::size_t i = 0; i < sizes.size(); ++i) {
-      const double explained = usual_time * std::max(1.0, bytes[i] / usual_bytes);
+      const sim::TaskIndex count = plan.counts_of(stage)[i];
+      bytes.emplace_back(1 + sizes[i].read + sizes[i].shuffle_written + sizes[i].output, count);
+      times.emplace_back(to_seconds(durations[i]), count);
+    }
+    const auto middle = static_cast<std::uint64_t>(plan.tasks_in(stage) - 1) / 2;
+    const double usual_bytes = sim::nth_of(bytes, middle), usual_time = sim::nth_of(std::move(times), middle);
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      const double explained = usual_time * std::max(1.0, bytes[i].first / usual_bytes);
       gains[first + i] = from_seconds(std::max(0.0, to_seconds(durations[i]) - explained));
     }
   }

@@ -339,8 +339,7 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   }
   const Workload& planned = plan.rewritten ? *plan.rewritten : workload;
 
-  // Whether a task gets a speculative copy turns on that task alone.
-  if (plan.settings.retries.speculation) entries = Entries::each_task;
+  
   if (entries == Entries::groups) {
     if (Plan quick = plan; GraphBuilder(planned, scales, entries, true, quick).build(settings)) return quick;
   }

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <algorithm>
 
 #include "tests/sim/graphs.h"
 
@@ -77,6 +78,32 @@ TEST(Groups, TheTimelineHasEveryTaskAndChangesNothing) {
   EXPECT_EQ(run.end, simulate(graph, cluster).end);
 }
 
+TEST(Groups, StragglersAmongABillionTasksGetTheirCopies) {
+  TaskGraph graph;
+  add_groups(graph, {{1'000'000'000, 1s}, {3, 500s}});
+  graph.copy_durations = {1s, 10s};
+  Cluster cluster = cluster_of(125, 8);
+  cluster.speculation.emplace();
+  EXPECT_EQ(simulate(graph, cluster).end, 1'000'000s + 1500ms + 10s);
+}
+
+TEST(Groups, SpeculationFindsTheSameTasksSlowAsOneByOne) {
+  for (std::uint32_t seed = 0; seed < 100; ++seed) {
+    std::mt19937 random(seed);
+    const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
+    std::vector<std::pair<TaskIndex, Duration>> groups = {{1 + below(400), 10s}, {1 + below(400), 11s}, {1 + below(12), 1s * (20 + below(400))}};
+    std::shuffle(groups.begin(), groups.end(), random);
+    TaskGraph graph;
+    add_groups(graph, groups).warmup = 1s * below(10);
+    graph.copy_durations.assign(groups.size(), 10s);
+    Cluster cluster = cluster_of(2 + below(8), 8);
+    cluster.speculation.emplace();
+    const sim::Run grouped = simulate(graph, cluster), one_by_one = simulate(ungrouped(graph), cluster);
+    EXPECT_NEAR(to_seconds(grouped.end) / to_seconds(one_by_one.end), 1, 0.02) << seed;
+    EXPECT_NEAR(to_seconds(grouped.busy) / to_seconds(one_by_one.busy), 1, 0.02) << seed;
+  }
+}
+
 TEST(Groups, StayCloseToTheirTasksOneByOne) {
   for (std::uint32_t seed = 0; seed < 60; ++seed) {
     std::mt19937 random(seed);
@@ -107,4 +134,6 @@ TEST(Groups, StayCloseToTheirTasksOneByOne) {
 }
 
 }  // namespace
+
+
 }  // namespace gluesim::sim
