@@ -152,7 +152,7 @@ class SweepAnswer : public AnswerOf<Sweep> {
     screen.turn_to(Topic::comparison);
     // A short list is the user's own, and its figures are what was asked for.
     const bool has_table = tables_.shows_all() && screen.offer(tables_.frontier());
-    screen.offer_items({"Skipped, since Glue refuses them", sweep_.skipped});
+    screen.offer_items({"Skipped", sweep_.skipped});
     screen.offer_items({"Compared in pairs", tables_.comparisons()});
     if (sweep_.trial) {
       screen.turn_to(Topic::decision)

@@ -5,15 +5,15 @@
 #include <utility>
 
 #include "models/base/error.h"
+#include "models/base/quantities.h"
 
 namespace gluesim::spark {
 
 void check_task_count(double tasks) {
   if (tasks <= static_cast<double>(max_tasks)) return;
-  throw InputError(
-      fmt::format("the job would run {:.3g} tasks or more, and gluesim's limit is {}; ask for less data or "
-                  "for larger partitions",
-                  tasks, max_tasks));
+  throw InputError(fmt::format(
+      "the job would run over {} tasks, which is gluesim's limit; ask for less data or for larger partitions",
+      format_count(max_tasks)));
 }
 
 double total_bytes(const Parts& parts) {

@@ -119,6 +119,7 @@ std::vector<std::pair<Point*, Note>> passed_over(Search& search, const Yardstick
   const Prediction& today = yardstick.today();
   Quest better = aim;
   better.takes_risks = true;
+  better.slack = 0;  // What is not picked need not be the very best of its kind.
   if (choice.keeps_today) {
     better.tighten(todays_merit(yardstick, aim).value_or(0) * (1 - least_gain));
   } else if (choice.pick) {

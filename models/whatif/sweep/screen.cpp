@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <vector>
 
 #include "models/base/error.h"
@@ -54,8 +55,8 @@ Screen::Screen(const Yardstick& yardstick) : yardstick_(yardstick) {
   std::vector<std::optional<double>> errors(probes.size());
   for_each_index(probes.size(), [&](std::size_t i) {
     try {
-      errors[i] =
-          screening_error(run(probes[i], false, false).bill, yardstick.simulate(probes[i], false).bill);
+      errors[i] = screening_error(yardstick.simulate(probes[i], false, false, &abridged_).bill,
+                                  yardstick.simulate(probes[i], false).bill);
     } catch (const InputError&) {
       errors[i].reset();  // Glue has no such cluster.
     }
@@ -71,20 +72,13 @@ Screen::Screen(const Yardstick& yardstick) : yardstick_(yardstick) {
   }
 }
 
-Prediction Screen::run(Config config, bool range, bool stages) const {
-  config.seed = 0;
-  return predict(abridged_.workload, config,
-                 {.range = range, .stages = stages, .replay = false, .repeats = abridged_.repeats},
-                 yardstick_.catalogue());
-}
-
-std::optional<Prediction> Screen::simulate(const Config& config, bool range, bool stages) const {
-  if (!holds_[0] && !holds_[1]) return std::nullopt;
-  Prediction screened = run(config, range, stages);
+const predict::Abridged* Screen::stand_in_for(const Config& config) const {
+  if (!holds_[0] && !holds_[1]) return nullptr;
+  const workload::Workload& job = yardstick_.workload();
+  const glue::Cluster cluster =
+      glue::resolve_cluster(yardstick_.catalogue(), job.baseline, overlay(job.changes, config));
   // A mishap in one round says nothing of the others.
-  if (!holds_[screened.cluster.auto_scaling ? 1 : 0] || predict::has_mishaps(screened.cluster))
-    return std::nullopt;
-  return screened;
+  return holds_[cluster.auto_scaling ? 1 : 0] && !predict::has_mishaps(cluster) ? &abridged_ : nullptr;
 }
 
 }  // namespace gluesim::whatif

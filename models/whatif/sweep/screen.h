@@ -1,24 +1,23 @@
 #pragma once
 
 #include <array>
-#include <optional>
 
 #include "models/whatif/sweep/yardstick.h"
 
 namespace gluesim::whatif {
 
-/// A quicker stand-in for Yardstick::simulate(), on a few rounds of a job that loops. It serves only where it
+/// A quicker stand-in for a job that loops: a few of its rounds. It serves only where it
 /// has matched the whole job on clusters far from today's.
 class Screen {
  public:
   explicit Screen(const Yardstick& yardstick);
 
-  std::optional<Prediction> simulate(const workload::Config& config, bool range, bool stages) const;
+  /// What to simulate in place of the job, if anything.
+  const predict::Abridged* stand_in_for(const workload::Config& config) const;
   /// The most that it was off on those, as a share.
   double error() const { return error_; }
 
  private:
-  Prediction run(workload::Config config, bool range, bool stages) const;
 
   const Yardstick& yardstick_;
   predict::Abridged abridged_;

@@ -84,11 +84,9 @@ void Search::simulate(const std::vector<Point*>& points, bool range, bool in_ful
       const Safety& safety = yardstick_.safety();
       const bool draws = range || (point.prediction && point.prediction->range);
       const bool may_screen = screen_ != nullptr && !in_full && (point.screened || !point.prediction);
-      std::optional<Prediction> screened =
-          may_screen ? screen_->simulate(config, draws, safety.needs_stages()) : std::nullopt;
-      point.screened = screened.has_value();
-      Prediction run =
-          screened ? std::move(*screened) : yardstick_.simulate(config, draws, safety.needs_stages());
+      const predict::Abridged* const stand_in = may_screen ? screen_->stand_in_for(config) : nullptr;
+      point.screened = stand_in != nullptr;
+      Prediction run = yardstick_.simulate(config, draws, safety.needs_stages(), stand_in);
       mind_the_timeout(run, yardstick_.safe_time(run.cluster));
       point.figures = yardstick_.weigh(run);
       if (series_[point.series].is_at_bad_end) point.figures.cost = point.figures.cost + cost_of_waiting(run);

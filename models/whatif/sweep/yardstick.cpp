@@ -40,9 +40,12 @@ Yardstick::Yardstick(const workload::Workload& workload, const Config& today, bo
       heavy_(weigh_history()),
       safety_(workload, today_, heavy_) {}
 
-Prediction Yardstick::simulate(Config config, bool range, bool stages) const {
+Prediction Yardstick::simulate(Config config, bool range, bool stages,
+                               const predict::Abridged* abridged) const {
   config.seed = 0;
-  return predict(workload_, config, {.range = range, .stages = stages, .replay = false}, catalogue_);
+  predict::PredictOptions options{.range = range, .stages = stages, .replay = false};
+  if (abridged != nullptr) options.repeats = abridged->repeats;
+  return predict(abridged != nullptr ? abridged->workload : workload_, config, options, catalogue_);
 }
 
 Prediction Yardstick::simulate_today(const Config& config, bool range) const {

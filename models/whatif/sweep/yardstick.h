@@ -37,8 +37,8 @@ class Yardstick {
   bool today_is_sound() const { return today_.succeeds() && !today_.verdict.near_limit; }
 
   /// As today's was simulated: by the cluster's rules with none of the recorded run's luck, and with draws
-  /// that no seed moves.
-  Prediction simulate(workload::Config config, bool range, bool stages = false) const;
+  /// that no seed moves. `abridged` stands in for the job, if it is given.
+  Prediction simulate(workload::Config config, bool range, bool stages = false, const predict::Abridged* abridged = nullptr) const;
   Figures weigh(const Prediction& run) const;
   Savings saving(const Prediction& pick) const;
   /// Whether choosing it changes nothing.

@@ -7,6 +7,7 @@
 #include "models/base/text.h"
 #include "models/whatif/load.h"
 #include "tests/support/errors.h"
+#include "tests/support/scenarios.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -47,6 +48,18 @@ TEST(Sweep, PicksTheCheapestResizeWithinTheSlowdown) {
     }
     EXPECT_GT(result.suggested_timeout, pick.bill.execution_time);
   }
+}
+
+TEST(Sweep, LeavesOutTheClustersOnWhichALoopPassesTheTaskLimit) {
+  // On over 300 slots the whole job does, though the few rounds that screen it do not.
+  const Workload loop =
+      scenario_test::from_text(R"({"cluster": {"worker_type": "G.4X", "workers": 10}, "steps": [
+    {"stages": [{"name": "many", "tasks": 9940000, "time": "0.2s"}]},
+    {"repeat": 200, "steps": [{"stages": [{"name": "round", "tasks": "slots", "total_time": "20000s"}]}]}]})");
+  const Sweep result =
+      sweep(loop, {.worker_types = {"G.4X"}, .variants = {{.assume = {{"launch_interval_seconds", 0}}}}});
+  EXPECT_THAT(result.skipped, ::testing::Contains(HasSubstr("gluesim's limit")));
+  EXPECT_LE(at(result, result.fastest).slots, 300);
 }
 
 TEST(Sweep, TheFrontierTradesCostForTime) {
