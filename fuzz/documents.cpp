@@ -15,10 +15,11 @@ namespace {
 
 void try_pipeline(const JsonNode& document) {
   const inputs::JobLoader loader{[](workload::Scenario scenario) { return std::move(scenario.workload); },
-                                 [](std::span<const std::string>) { return workload::Workload(); }};
+                                 [](std::span<const std::string>) { return workload::PipelineJob(); }};
   const workload::Pipeline pipeline = inputs::parse_pipeline(document, loader);
   for (std::size_t i = 0; i < pipeline.jobs.size(); ++i) {
-    expect(std::ranges::all_of(pipeline.jobs[i].after, [&](std::size_t earlier) { return earlier < i; }),
+    expect(std::ranges::all_of(pipeline.jobs[i].after,
+                               [&](std::size_t earlier) { return earlier < i + pipeline.waits.size(); }),
            "a job waits only for earlier ones");
   }
 }

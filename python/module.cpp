@@ -113,7 +113,9 @@ struct Result {
     const JsonValue* found = figures->find(key);
     if (found == nullptr) return nb::none();
     JsonValue value = *found;
-    value.edit_texts([](std::string& text) { text = spell_options(std::move(text), cli::as_flag); });
+    value.edit_texts([](std::string_view field,
+                        std::string& text) { text = spell_field(field, std::move(text), cli::as_flag); },
+                     key);
     return to_str(value.dump_compact());
   }
 
@@ -150,7 +152,8 @@ struct Result {
       nb::list cells;
       for (const std::vector<answers::Cell>& row : table.rows) {
         const answers::Cell cell = c < row.size() ? row[c] : answers::Cell();
-        cells.append(nb::make_tuple(cell.figure, to_str(spell_options(cell.shown, cli::as_flag))));
+        cells.append(
+            nb::make_tuple(cell.figure, to_str(spell_field(table.columns[c].key, cell.shown, cli::as_flag))));
       }
       result[to_str(table.columns[c].key)] = cells;
     }

@@ -44,12 +44,16 @@ const glue::Catalogue& read_catalogue(const Arguments& arguments) {
   return session().loaded ? session().loaded->catalogue : glue::built_in_catalogue();
 }
 
-const answers::Subject& load_subject(const Arguments& arguments, const glue::Catalogue& catalogue) {
+const answers::Subject& recorded_subject(const Arguments& arguments, const glue::Catalogue& catalogue) {
   const Loaded* loaded = loaded_for(arguments);
+  return loaded != nullptr ? loaded->subject : keep(answers::load(arguments.inputs, catalogue));
+}
+
+const answers::Subject& load_subject(const Arguments& arguments, const glue::Catalogue& catalogue) {
   const std::optional<std::string> sample = arguments.value("sample");
-  if (loaded != nullptr && !sample) return loaded->subject;
-  answers::Subject subject = loaded != nullptr ? loaded->subject : answers::load(arguments.inputs, catalogue);
-  if (sample) answers::use_sample(subject, *sample, catalogue);
+  if (!sample) return recorded_subject(arguments, catalogue);
+  answers::Subject subject = recorded_subject(arguments, catalogue);
+  answers::use_sample(subject, *sample, catalogue);
   return keep(std::move(subject));
 }
 

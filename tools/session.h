@@ -48,7 +48,9 @@ void run_in(Session& current, const std::function<void()>& work);
 
 /// The built-in catalogue, or that of --catalogue.
 const glue::Catalogue& read_catalogue(const Arguments& arguments);
-/// What the command's inputs describe, with the script of --sample.
+/// What the command's inputs describe.
+const answers::Subject& recorded_subject(const Arguments& arguments, const glue::Catalogue& catalogue);
+/// The same, with the script of --sample.
 const answers::Subject& load_subject(const Arguments& arguments, const glue::Catalogue& catalogue);
 /// The same, for a command that needs one job's tasks.
 const whatif::LoadedJob& load_inputs(const Arguments& arguments, const glue::Catalogue& catalogue);

@@ -104,8 +104,10 @@ std::vector<KeyFigure> key_figures(const Decision& decision) {
   }
   if (const std::optional<Decision::Run>& run = pick ? pick : today) {
     const auto add = [&](const char* label, const Cell& figure, const Cell& todays) {
-      figures.push_back(
-          {label, figure.shown, !pick ? before : before + ": " + (today ? todays.shown : "it fails")});
+      figures.push_back({label, figure.shown,
+                         !decision.has_today ? ""
+                         : !pick             ? before
+                                             : before + ": " + (today ? todays.shown : "it fails")});
     };
     add("Cost of a run", run->cost, today.value_or(*run).cost);
     add("Time", run->time, today.value_or(*run).time);

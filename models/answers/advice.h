@@ -34,6 +34,7 @@ struct Decision {
   std::string chance;  ///< Of meeting the deadline.
   std::optional<Duration> timeout;
   std::optional<KeyFigure> nearest;  ///< Where nothing meets the deadline.
+  bool has_today = true;             ///< False where the job has no cluster yet.
 };
 
 /// "Today", or "Today's cluster on 10 times the data".

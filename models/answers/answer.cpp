@@ -9,8 +9,8 @@ JsonValue Answer::json(OptionSpelling spelling) const {
     list.push(
         JsonValue::object({{"code", note.name()}, {"level", note.level_name()}, {"text", note.text()}}));
   JsonValue json = figures();
-  json.set("notes", std::move(list)).edit_texts([&](std::string& text) {
-    text = spell_options(std::move(text), spelling);
+  json.set("notes", std::move(list)).edit_texts([&](std::string_view key, std::string& text) {
+    text = spell_field(key, std::move(text), spelling);
   });
   return json;
 }

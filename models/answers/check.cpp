@@ -127,8 +127,12 @@ Notes all_notes(const CheckReport& report) {
     for (const CheckResult& result : report.results) {
       if (result.notes.has(note)) about.insert(result.subject);
     }
+    const std::string& first = *about.begin();
+    const std::string text = note.text();
+    const bool names_it =
+        about.size() == 1 && (text.starts_with(first + ':') || text.starts_with(first + ' '));
     all.add(Notes().add(note),
-            *about.begin() + (about.size() > 1 ? fmt::format(" and {} more", about.size() - 1) : ""));
+            names_it ? "" : first + (about.size() > 1 ? fmt::format(" and {} more", about.size() - 1) : ""));
   }
   return all;
 }

@@ -106,7 +106,8 @@ struct Document {
   std::vector<Block> blocks;
   std::string headline;  ///< What to do, in a few words. A page without one opens with its first paragraph.
   std::vector<KeyFigure> key_figures;
-  Topic topic = Topic::decision;  ///< Of the blocks that are added next.
+  std::vector<std::string> warnings;  ///< For a page, which is read far from standard error.
+  Topic topic = Topic::decision;      ///< Of the blocks that are added next.
 
   template <class Part>
   Document& operator<<(Part part) {

@@ -79,16 +79,22 @@ class PipelineWriter {
     for (const Flow::Step& step : flow.steps) {
       std::vector<std::string> after;
       for (const std::size_t earlier : step.after) add_each_once(after, ends[earlier]);
-      if (step.job.empty()) {
+      const bool is_wait = step.job.empty();
+      if (is_wait && step.wait == Duration()) {
         ends.push_back(std::move(after));
         continue;
       }
-      std::string name = step.job;
-      for (int run = 2; !names.insert(name).second; ++run) name = fmt::format("{} ({})", step.job, run);
+      const std::string& own_name = is_wait ? step.name : step.job;
+      std::string name = own_name;
+      for (int run = 2; !names.insert(name).second; ++run) name = fmt::format("{} ({})", own_name, run);
       JsonValue job = JsonValue::object({{"name", name}});
-      if (name != step.job) job.set("job", step.job);
+      if (!is_wait && name != step.job) job.set("job", step.job);
       if (!after.empty()) job.set("after", after);
-      add_evidence(step.job, job);
+      if (is_wait) {
+        job.set("wait", fmt::format("{}s", step.wait / std::chrono::seconds(1)));
+      } else {
+        add_evidence(step.job, job);
+      }
       jobs.push(std::move(job));
       ends.push_back({name});
     }

@@ -8,6 +8,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/fit/fit.h"
+#include "models/spark/write_shuffle.h"
 
 namespace gluesim::answers {
 namespace {
@@ -66,7 +67,7 @@ struct ScenarioAnswer : Answer {
 }  // namespace
 
 AnyAnswer inspect_scenario(Workload job, bool lists_all) {
-  return std::make_unique<ScenarioAnswer>(std::move(job), lists_all);
+  return std::make_unique<ScenarioAnswer>(spark::with_todays_writes(std::move(job)), lists_all);
 }
 
 }  // namespace gluesim::answers

@@ -10,6 +10,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/whatif/load.h"
+#include "models/whatif/pipeline/options.h"
 #include "models/whatif/pipeline/slack.h"
 #include "models/whatif/pipeline/sweep.h"
 #include "models/whatif/sweep/space.h"
@@ -137,31 +138,31 @@ Document& add_details(const Pipeline& pipeline, const PipelineRun& run, const Pi
   return page << Topic::assumptions << List{"Assumptions", all_notes(run).assumptions()};
 }
 
-std::optional<bool> meets_deadline(const Pipeline& pipeline, const PipelineRun& run) {
-  if (!pipeline.deadline || !run.wall_range || run.partial) return std::nullopt;
-  return run.wall_range->high <= *pipeline.deadline;
-}
-
 struct RunAnswer : Answer {
   const Pipeline& pipeline;
   PipelineRun run;
+  std::optional<Duration> judged_end;  ///< What its deadline is held against.
 
-  RunAnswer(const Pipeline& jobs, PipelineRun predicted) : pipeline(jobs), run(std::move(predicted)) {
+  RunAnswer(const Pipeline& jobs, PipelineRun predicted, const glue::Catalogue& catalogue)
+      : pipeline(jobs), run(std::move(predicted)) {
     notes = all_notes(run);
+    if (pipeline.deadline && !run.partial) judged_end = whatif::end_with_heavy_runs(pipeline, run, catalogue);
   }
 
   JsonValue figures() const override {
     return run_json(pipeline, run)
         .set("deadline_seconds", pipeline.deadline)
-        .set("meets_deadline", meets_deadline(pipeline, run));
+        .set("meets_deadline", judged_end ? JsonValue(judged_end <= pipeline.deadline) : JsonValue());
   }
 
   Table table() const override { return jobs_table(run); }
 
   Document document() const override {
     std::string lead = pipeline.name + ": " + run_summary(pipeline, run);
-    if (const auto on_time = meets_deadline(pipeline, run); on_time && pipeline.deadline) {
-      lead += fmt::format(" At the 90th percentile it {} its deadline of {}.", *on_time ? "meets" : "misses",
+    if (judged_end && pipeline.deadline && run.wall_range) {
+      lead += fmt::format(" At the 90th percentile{} it {} its deadline of {}.",
+                          judged_end > run.wall_range->high ? " of the heavy runs in its records" : "",
+                          judged_end <= pipeline.deadline ? "meets" : "misses",
                           format_duration(*pipeline.deadline));
     }
     return add_details(pipeline, run, nullptr, Document() << lead);
@@ -258,14 +259,17 @@ struct ChoiceAnswer : AnswerOf<whatif::PipelineSweep> {
 }  // namespace
 
 std::string critical_path_text(const Pipeline& pipeline, const PipelineRun& run) {
-  return fmt::format("Critical path: {}. At most {:g} DPU at once{}.", join(critical_names(run), ", then "),
-                     run.peak_dpu,
+  std::string path = join(critical_names(run), ", then ");
+  if (run.waited > Duration())
+    path += fmt::format("{}{} of waiting", path.empty() ? "" : ", with ", format_duration(run.waited));
+  return fmt::format("Critical path: {}. At most {:g} DPU at once{}.", path, run.peak_dpu,
                      pipeline.dpu_quota ? fmt::format(", of a quota of {:g}", *pipeline.dpu_quota) : "");
 }
 
 AnyAnswer predict_jobs(const Pipeline& pipeline, const workload::Config& config,
                        const glue::Catalogue& catalogue) {
-  return std::make_unique<RunAnswer>(pipeline, whatif::predict_pipeline(pipeline, config, {}, catalogue));
+  return std::make_unique<RunAnswer>(pipeline, whatif::predict_pipeline(pipeline, config, {}, catalogue),
+                                     catalogue);
 }
 
 std::unique_ptr<const AnswerOf<whatif::PipelineSweep>> sweep_jobs(const Pipeline& pipeline,

@@ -17,6 +17,13 @@ Subject load(const std::vector<std::string>& inputs, const glue::Catalogue& cata
       whatif::load_evidence(inputs, catalogue, options));
 }
 
+std::optional<workload::Pipeline> pipeline_of(const Subject& subject) {
+  if (const auto* job = std::get_if<whatif::LoadedJob>(&subject.evidence))
+    return whatif::pipeline_of({.workload = job->workload, .for_check = job->for_check});
+  const auto* pipeline = std::get_if<workload::Pipeline>(&subject.evidence);
+  return pipeline != nullptr ? std::optional(*pipeline) : std::nullopt;
+}
+
 void use_sample(Subject& subject, const std::string& log, const glue::Catalogue& catalogue,
                 const inputs::ReadOptions& options) {
   auto* job = std::get_if<whatif::LoadedJob>(&subject.evidence);

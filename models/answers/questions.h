@@ -20,6 +20,9 @@ struct Subject {
 Subject load(const std::vector<std::string>& inputs, const glue::Catalogue& catalogue,
              const inputs::ReadOptions& options = {});
 
+/// What `check` takes of it. Nothing for records alone.
+std::optional<workload::Pipeline> pipeline_of(const Subject& subject);
+
 /// See whatif::use_sample(). Only one job's logs or scenario can take a sample.
 void use_sample(Subject& subject, const std::string& log, const glue::Catalogue& catalogue,
                 const inputs::ReadOptions& options = {});

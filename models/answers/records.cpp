@@ -335,7 +335,10 @@ std::unique_ptr<const AnswerOf<Advice>> sweep_records(const Subject& subject, co
       .set("change", answer->change() == nullptr ? JsonValue()
                                                  : change_json(history.name, as_prediction(*answer->change()),
                                                                as_prediction(advice.today)));
-  answer->met = pick != nullptr || advice.keeps_today || !(request.goal.deadline || request.goal.budget);
+  // With no goal, that no listed size is better than today's is an answer. That the records cannot tell is
+  // none.
+  answer->met = pick != nullptr || advice.keeps_today ||
+                !(request.goal.deadline || request.goal.budget || advice.trial);
   return answer;
 }
 

@@ -95,6 +95,7 @@ JsonValue sweep_json(const Sweep& sweep, const std::string& job_name) {
                          {"suggested_timeout_seconds", sweep.suggested_timeout},
                          {"trial", trial},
                          {"comparisons", comparisons},
+                         {"has_today", sweep.has_today},
                          {"bounded", sweep.bounded},
                          {"skipped", sweep.skipped},
                          {"warnings", sweep.notes.warnings()}});
@@ -208,10 +209,13 @@ class SweepAnswer : public AnswerOf<Sweep> {
                   .saving = sweep_.saving,
                   .runs_per_month = sweep_.runs_per_month,
                   .chance = tables_.chance(pick ? *pick : today),
-                  .timeout = sweep_.suggested_timeout};
-    if (!today.succeeds()) head.action = "Today's cluster fails";
-    if (pick) head.action = (change() ? "Change to " : "Keep ") + label(*pick, today);
-    if (today.succeeds() && !today.partial) head.today = {today.bill.wall_time, today.bill.cost};
+                  .timeout = sweep_.suggested_timeout,
+                  .has_today = sweep_.has_today};
+    if (sweep_.has_today && !today.succeeds()) head.action = "Today's cluster fails";
+    if (pick)
+      head.action = (!sweep_.has_today ? "Use " : change() ? "Change to " : "Keep ") + label(*pick, today);
+    if (sweep_.has_today && today.succeeds() && !today.partial)
+      head.today = {today.bill.wall_time, today.bill.cost};
     if (pick && change()) head.pick = {pick->bill.wall_time, pick->bill.cost};
     if (!pick && !head.today) head.chance.clear();
     if (!pick && sweep_.deadline && sweep_.is_judged && sweep_.fastest) {
@@ -227,7 +231,8 @@ class SweepAnswer : public AnswerOf<Sweep> {
     const Prediction* const pick = sweep_.keeps_today ? &today : change();
     screen.head(decision(pick)).say(pick ? sweep_.reason + ": " + described(*pick) : sweep_.reason);
     if (job_.notes.has(Code::script_changed)) screen.say("All of this is with the sample's changed script");
-    screen.say_today(today.config, sweep_.keeps_today, summary(today) + trouble(today.verdict));
+    screen.say_today(today.config, sweep_.keeps_today || !sweep_.has_today,
+                     summary(today) + trouble(today.verdict));
     if (change() && sweep_.saving)
       screen.say(saving_text(*sweep_.saving, today.bill.cost, sweep_.runs_per_month));
     if (pick) screen.say(how_sure(*pick));
@@ -307,7 +312,7 @@ std::vector<OtherChoice> other_choices(const Sweep& sweep) {
     if (!position || std::count(named.begin(), named.end(), position) > 0) return;
     named.push_back(position);
     const Candidate& candidate = sweep.candidates[*position];
-    if (label(candidate.prediction, sweep.today) != label(sweep.today, sweep.today))
+    if (!sweep.has_today || label(candidate.prediction, sweep.today) != label(sweep.today, sweep.today))
       choices.push_back({title, &candidate.prediction, candidate.ruled_out});
   };
   add("Changing only the worker count", sweep.same_type);

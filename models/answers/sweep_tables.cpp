@@ -84,8 +84,8 @@ Document SweepTables::frontier() const {
     const std::string remark = fails                     ? outcome_name(row.verdict.outcome)
                                : row.verdict.near_limit  ? "close to a limit"
                                : i == sweep_.recommended ? "recommended"
-                               : name(i) == label(sweep_.today, sweep_.today) ? "today"
-                                                                              : "";
+                               : sweep_.has_today && name(i) == label(sweep_.today, sweep_.today) ? "today"
+                                                                                                  : "";
     table.rows.push_back({name(i), Cell::count(row.slots), fails ? Cell() : row.bill.wall_time,
                           row.range && !fails ? span_text(row.range->wall_time) : "",
                           fails ? Cell() : row.bill.cost, chance(row), remark});
@@ -109,9 +109,10 @@ Chart SweepTables::chart() const {
     marks.push_back({point.bill.wall_time, point.bill.cost, symbol});
   };
   for (const std::size_t i : sweep_.frontier) add(run(i), '*');
-  if (sweep_.today.succeeds()) add(sweep_.today, 'T');
+  const bool shows_today = sweep_.has_today && sweep_.today.succeeds();
+  if (shows_today) add(sweep_.today, 'T');
   if (sweep_.recommended) add(run(*sweep_.recommended), 'R');
-  return {marks, "* frontier   T today   R recommended"};
+  return {marks, fmt::format("* frontier   {}R recommended", shows_today ? "T today   " : "")};
 }
 
 std::vector<std::string> SweepTables::ruled_out() const {

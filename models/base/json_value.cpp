@@ -110,9 +110,11 @@ const JsonValue* JsonValue::find(std::string_view key) const {
   return found == keys_.end() ? nullptr : &items_[found - keys_.begin()];
 }
 
-void JsonValue::edit_texts(const std::function<void(std::string&)>& edit) {
-  if (kind_ == Kind::text) edit(text_);
-  for (JsonValue& item : items_) item.edit_texts(edit);
+void JsonValue::edit_texts(const std::function<void(std::string_view, std::string&)>& edit,
+                           std::string_view key) {
+  if (kind_ == Kind::text) edit(key, text_);
+  for (std::size_t i = 0; i < items_.size(); ++i)
+    items_[i].edit_texts(edit, kind_ == Kind::object ? keys_[i] : key);
 }
 
 std::string JsonValue::dump() const { return JsonWriter::dump(*this, 2) + '\n'; }

@@ -59,8 +59,9 @@ class JsonValue {
   JsonValue& push(JsonValue item);
   /// An object's member, or null.
   const JsonValue* find(std::string_view key) const;
-  /// Calls `edit` with every string in it but the keys.
-  void edit_texts(const std::function<void(std::string&)>& edit);
+  /// Calls `edit` with every string in it but the keys, after the key that it stands under. `key` is this
+  /// value's own.
+  void edit_texts(const std::function<void(std::string_view, std::string&)>& edit, std::string_view key = "");
 
   /// Indented, and ending in a line break. Broken UTF-8 becomes U+FFFD.
   std::string dump() const;

@@ -3,6 +3,8 @@
 #include <fmt/args.h>
 #include <fmt/format.h>
 
+#include <array>
+
 #include "models/base/lists.h"
 #include "models/base/quantities.h"
 
@@ -98,6 +100,14 @@ std::string spell_options(std::string text, OptionSpelling spelling) {
                  spelling(text.substr(name, name_end - name), text.substr(value, end - value)));
   }
   return text;
+}
+
+std::string spell_field(std::string_view key, std::string text, OptionSpelling spelling) {
+  constexpr std::array<std::string_view, 14> names{
+      "name", "job",   "subject", "label",         "input", "path",      "file",
+      "id",   "stage", "action",  "critical_path", "cli",   "terraform", "cloudformation"};
+  if (text.find("‹") == std::string::npos || std::count(names.begin(), names.end(), key) > 0) return text;
+  return spell_options(std::move(text), spelling);
 }
 
 }  // namespace gluesim

@@ -79,6 +79,8 @@ class Notes {
 /// front end gives each its own spelling, from the name and the value, which may be empty.
 using OptionSpelling = std::string (*)(std::string_view name, std::string_view value);
 std::string spell_options(std::string text, OptionSpelling spelling);
+/// The same for a field of JSON or CSV. One that holds the user's own name for something stays as it is.
+std::string spell_field(std::string_view key, std::string text, OptionSpelling spelling);
 
 inline std::optional<std::string> text_of(const std::optional<Note>& note) {
   return note ? std::optional(note->text()) : std::nullopt;

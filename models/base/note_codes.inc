@@ -56,6 +56,8 @@ NOTE(some_scaled, assumption, "Scaled by {:g}: {}. Kept at their size (see ‹gr
 NOTE(sources_sized, assumption, "Scaled to the sizes that were given: {}.")
 NOTE(sources_left_out, warning, "No size was given for {}, so that stays as large as in this run. Add a "
      "‹source› for each one that is larger in production.")
+NOTE(source_sizes_assumed, warning, "No size was given for {}, so that is taken to grow {} times, as the rest of "
+     "the sample does. Add a ‹source› for each.")
 NOTE(scale_not_used, warning, "‹data_scale› changes nothing, since ‹source› sizes every source that it would.")
 NOTE(sample_rates, assumption, "The run was mostly the JVM's warm-up, so each operator's usual rate fills in "
      "for what it could not show. A sample of about {} would show the job's own.")
@@ -238,8 +240,8 @@ NOTE(older_runs_missing, warning, "{} is one page, which ends with a NextToken, 
      "Save `aws glue get-job-runs` without --max-items or --no-paginate.")
 NOTE(file_in_every_partition, assumption, "Every task is assumed to write a file to each of the {} "
      "partitions of {} (\"partitions_per_task\").")
-NOTE(undistributed_by_version, assumption, "The Iceberg of Glue {} does not shuffle by partition before it "
-     "writes {}, and that stays so under ‹glue_version›. Set \"cluster_first\" to say otherwise.")
+NOTE(undistributed_by_version, assumption, "Before Glue 5.0, Iceberg does not shuffle by partition before it "
+     "writes {}. Set \"cluster_first\" where the table asks for that.")
 NOTE(default_rates, assumption, "Task times come from default rates, not from a run of this job, so the "
      "range is wide. List real runs under \"observed\", or give gluesim an event log, to narrow it. The "
      "script takes {} to start (script_start_seconds).")
@@ -275,7 +277,6 @@ NOTE(unknown_at_plan_time, warning, "{}: the plan does not know {}.")
 NOTE(judged_at_p50, info, "Everything is judged on the predicted run, the 50th percentile.")
 NOTE(judged_at_p90, info, "Runtime limits are judged at the 90th percentile{}; cost and drift on the "
      "predicted run, the 50th.")
-NOTE(expect_not_read, warning, "A scenario's own \"expect\" is read only from a local file.")
 NOTE(held_by_quota, warning, "The quota holds back {}. Glue makes such a run wait only with job run queuing"
      " on; otherwise it fails.")
 NOTE(runs_overlap, warning, "A run lasts longer than the time between runs. Runs that overlap share the "

@@ -10,7 +10,7 @@
 #include "models/glue/catalogue.h"
 #include "models/recording/run_records.h"
 #include "models/recording/totals.h"
-#include "models/workload/workload.h"
+#include "models/workload/scenario.h"
 
 /// Everything here throws InputError.
 namespace gluesim::fit {
@@ -21,6 +21,7 @@ struct LoadedJob {
   std::vector<recording::Recording> recordings;   ///< None for a scenario.
   std::optional<recording::RunSummary> only_run;  ///< Where there is just one.
   std::vector<ScriptVersion> script;              ///< Where a sample gave the script. The last is `workload`.
+  workload::CheckKeys for_check;
 };
 
 /// One model from a job's logs and whatever the records say of their runs. The first log is the baseline.

@@ -58,21 +58,38 @@ JsonNode parse_document(std::string_view text, const std::string& name) {
                   name, what));
 }
 
+/// Spark 4 can log one JSON object a line, and a line of text may start with a bracket.
+bool is_scenario_like(std::string_view start) {
+  const std::string_view first = trim(start);
+  return starts_as_json(first) && !first.starts_with('[') && !contains(start, R"("level")") &&
+         !looks_like_log_events(start);
+}
+
+/// Gives `read` the stream unpacked, if it is compressed.
+template <class Read>
+auto read_unpacked(ByteStream stream, const std::string& name, Read read) {
+  const auto codec = codec_of(stream.peek(8));
+  if (!codec) return read(std::move(stream));
+  try {
+    return read(decompress(*codec, std::move(stream)));
+  } catch (const InputError& error) {
+    if (std::string_view(error.what()).starts_with(name)) throw;
+    throw InputError(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
 Input read_text(ByteStream stream, const std::string& name, RunDetail detail) {
   const std::string start = decode_text(std::string(stream.peek(telling_text_size)), name);
   const auto whole = [&](TextLimit limit) { return read_all_text(stream, name, limit); };
   if (looks_like_records(start))
     return parse_records(whole(looks_like_flow(start) ? limits::flow : limits::json), name, detail);
   const std::string_view first = trim(start);
-  // Spark 4 can log one JSON object a line, and a line of text may start with a bracket.
-  const bool scenario_like = starts_as_json(first) && !first.starts_with('[') &&
-                             !contains(start, R"("level")") && !looks_like_log_events(start);
-  if (scenario_like) {
+  if (is_scenario_like(start)) {
     const JsonNode document = parse_document(whole(limits::json), name);
     if (is_pipeline(document)) {
       throw InputError(
           name +
-          ": it is a pipeline, which only predict, sweep, report and check take, as a plain local file; give "
+          ": it is a pipeline, which only predict, sweep, report and check take, as a local file; give "
           "them that, or name one of its jobs");
     }
     // A visual job's export has its graph first, which can be long.
@@ -115,14 +132,8 @@ Input read_local(const std::string& path, const std::string& name, const ReadOpt
   if (looks_like_event_log(stream.peek(telling_prefix_size))) {
     return read_event_log(std::move(stream), name, options);
   }
-  const auto codec = codec_of(stream.peek(8));
-  if (!codec) return read_text(std::move(stream), name, detail);
-  try {
-    return read_text(decompress(*codec, std::move(stream)), name, detail);
-  } catch (const InputError& error) {
-    if (std::string_view(error.what()).starts_with(name)) throw;
-    throw InputError(fmt::format("{}: {}", name, error.what()));
-  }
+  return read_unpacked(std::move(stream), name,
+                       [&](ByteStream text) { return read_text(std::move(text), name, detail); });
 }
 
 std::string below(const std::string& folder, const std::string& relative_path) {
@@ -209,11 +220,16 @@ std::optional<JsonNode> read_json_input(const std::string& path, std::string_vie
   if (!is_file(path)) return std::nullopt;
   ByteStream stream = ByteStream::open(path);
   const std::string_view start = stream.peek(telling_prefix_size);
-  if (stream.size() > limits::json.size || looks_like_event_log(start) || codec_of(start))
-    return std::nullopt;
-  if (trim(decode_text(std::string(start), path)).find_first_of("{/") != 0) return std::nullopt;
-  const std::string text = read_all_text(stream, path, limits::json);
-  return contains(text, wanted) ? std::optional(parse_document(text, path)) : std::nullopt;
+  if (stream.size() > limits::json.size || looks_like_event_log(start)) return std::nullopt;
+  const bool is_packed = codec_of(start).has_value();
+  return read_unpacked(std::move(stream), path, [&](ByteStream plain) -> std::optional<JsonNode> {
+    const std::string first = decode_text(std::string(plain.peek(telling_prefix_size)), path);
+    if (trim(first).find_first_of("{/") != 0) return std::nullopt;
+    // The size of a packed file is not known, and a driver log may be past the limit of JSON.
+    if (is_packed && (!is_scenario_like(first) || looks_like_records(first))) return std::nullopt;
+    const std::string text = read_all_text(plain, path, limits::json);
+    return contains(text, wanted) ? std::optional(parse_document(text, path)) : std::nullopt;
+  });
 }
 
 bool has_json_name(const std::string& path) {

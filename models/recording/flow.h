@@ -4,14 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "models/base/units.h"
+
 namespace gluesim::recording {
 
 /// The order in which a Glue workflow or a Step Functions state machine runs Glue jobs.
 struct Flow {
   struct Step {
     std::string name;
-    std::string job;                 ///< Empty for what is no Glue job, and takes a time that is not known.
+    std::string job;                 ///< Empty for what is no Glue job.
     std::vector<std::size_t> after;  ///< Positions of earlier steps, each once.
+    Duration wait{};                 ///< The time that such a step takes. Zero where it is not known.
+    bool varies = false;             ///< A run may skip that wait, or repeat it.
   };
 
   std::string name;

@@ -10,6 +10,7 @@
 #include "models/base/error.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/workload/table_sizes.h"
 
 namespace gluesim::spark {
 namespace {
@@ -53,6 +54,51 @@ std::map<std::size_t, std::pair<double, std::string>> sized_sources(const worklo
     }
   }
   return sized;
+}
+
+/// The sources of a sample that the question leaves out, and how much those that it sizes grow in all.
+struct LeftOut {
+  std::vector<std::size_t> sources;
+  double scale = 1;
+};
+
+/// Any table may have been cut down for a sample, so one that is left out is taken to grow as the others: too
+/// large a cluster does less harm than too small. Throws InputError where that guess would be most of the
+/// input.
+LeftOut left_out_of_sample(const workload::Workload& workload, const workload::Config& config) {
+  if (!workload.baseline.local || config.source_sizes.empty() || config.data_scale || !config.grow.empty())
+    return {};
+  std::set<std::string_view> staged;
+  for (const workload::Step& step : steps_of(workload)) {
+    if (step.sink) staged.insert(step.sink->name);
+  }
+  const auto sized = sized_sources(workload, config);
+  const workload::TableSizes tables = workload::table_sizes(workload.sources);
+  LeftOut left;
+  std::set<std::string_view> seen, names;
+  double sampled = 0, given = 0, unsized = 0;
+  for (std::size_t i = 0; i < workload.sources.size(); ++i) {
+    const std::string& name = workload.sources[i].name;
+    const double size = tables.at(name).real(), once = seen.insert(name).second ? size : 0;
+    if (const auto found = sized.find(i); found != sized.end()) {
+      sampled += once;
+      given += once * found->second.first;
+    } else if (size > 0 && !staged.contains(name)) {
+      left.sources.push_back(i);
+      names.insert(name);
+      unsized += once;
+    }
+  }
+  if (sampled == 0 || given < workload::sample_growth * sampled) return {};
+  if (unsized > sampled) {
+    throw InputError(
+        fmt::format("‹source›: no size is given for {}, which is most of this sample; give each a ‹source›, "
+                    "or say how they grow "
+                    "with ‹data_scale› (1 if they are whole already)",
+                    listed(names)));
+  }
+  left.scale = given / sampled;
+  return left;
 }
 
 /// What the job writes and then reads again grows with the input that it was made from.
@@ -124,6 +170,8 @@ std::vector<double> source_scales(const workload::Workload& workload, const work
     throw InputError("‹data_scale›: the job has no input that could grow; name a lookup table with ‹grow›");
   }
   for (const auto& [i, sized] : sized_sources(workload, config)) scales[*given.insert(i).first] = sized.first;
+  const LeftOut left = left_out_of_sample(workload, config);
+  for (const std::size_t i : left.sources) scales[i] = left.scale;
   follow_writers(workload, scales, given);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     const double amount =
@@ -196,6 +244,11 @@ Notes notes_on_growth(const workload::Workload& workload, const std::vector<doub
   Notes notes;
   const double scale = config.data_scale.value_or(1);
   if (!sizes.empty()) notes.add(Code::sources_sized, listed({sizes.begin(), sizes.end()}));
+  if (const LeftOut left = left_out_of_sample(workload, config); !left.sources.empty()) {
+    std::set<std::string_view> names;
+    for (const std::size_t i : left.sources) names.insert(workload.sources[i].name);
+    notes.add(Code::source_sizes_assumed, listed(names), format_count(std::llround(left.scale)));
+  }
   const bool is_guess =
       scale == 1 || (workload.baseline.local && scale >= workload::sample_growth && config.grow.empty());
   if (is_guess && !kept.empty()) notes.add(Code::sources_left_out, listed(kept));

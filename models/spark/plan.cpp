@@ -14,9 +14,11 @@
 #include "models/base/text.h"
 #include "models/spark/file_splits.h"
 #include "models/spark/growth.h"
+#include "models/spark/iceberg_splits.h"
 #include "models/spark/join_strategy.h"
 #include "models/spark/release_rules.h"
 #include "models/spark/step_planner.h"
+#include "models/spark/write_shuffle.h"
 
 namespace gluesim::spark {
 namespace {
@@ -331,7 +333,11 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
 
   const std::vector<double> scales = source_scales(workload, config);
   if (config.changes_data()) plan.notes.add(notes_on_growth(workload, scales, config));
-  if (auto refiled = with_file_counts(workload, config))
+  if (plan.settings.release < first_adaptive_iceberg) {
+    if (auto unshuffled = without_write_shuffles(workload, plan.notes))
+      plan.rewritten = std::make_shared<const Workload>(std::move(*unshuffled));
+  }
+  if (auto refiled = with_file_counts(plan.rewritten ? *plan.rewritten : workload, config))
     plan.rewritten = std::make_shared<const Workload>(std::move(*refiled));
   if (auto rejoined = choose_joins(plan.rewritten ? *plan.rewritten : workload, settings, scales)) {
     for (const auto& [step, how] : rejoined->changes) plan.notes.add(Code::join_changed, step, how);

@@ -46,7 +46,8 @@ struct Plan {
   std::vector<TaskSize> sizes;       ///< Beside graph.durations.
   Settings settings;                 ///< At start-up.
   int slots_per_executor = 1;
-  std::shared_ptr<const workload::Workload> rewritten;  ///< Set when a join or a source's files changed.
+  std::shared_ptr<const workload::Workload>
+      rewritten;  ///< Set when a join, a write or a source's files changed.
   Notes notes;
 
   std::span<const TaskSize> sizes_of(sim::StageIndex stage) const { return rows_of(sizes, stage); }

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "models/spark/iceberg_splits.h"
+#include "models/spark/write_shuffle.h"
 
 namespace gluesim::spark {
 
@@ -90,14 +91,11 @@ Notes note_new_filters(const Workload& workload, const Settings& now, const Prop
 Notes note_kept_writes(const Workload& workload, const Settings& now, const Config& asked) {
   Notes notes;
   const Baseline& baseline = workload.baseline;
-  if (!asked.glue_version || !baseline.config.glue_version ||
-      workload.notes.has(Code::undistributed_by_version))
-    return notes;
-  constexpr int first_to_distribute = 5;
+  if (!asked.glue_version || !baseline.config.glue_version) return notes;
   const bool distributes = now.release >= first_adaptive_iceberg;
-  if (distributes == (release_of(*baseline.config.glue_version).major >= first_to_distribute)) return notes;
+  if (distributes == shuffles_before_writes(*baseline.config.glue_version)) return notes;
   for (const Step& step : steps_of(workload)) {
-    if (!step.sink) continue;
+    if (!step.sink || step.sink->unshuffled_files_per_task) continue;
     const auto* read = step.rule<ShuffleRead>();
     if (!distributes && read != nullptr && read->rebalances &&
         (step.sink->kind == SinkKind::iceberg || step.sink->kind == SinkKind::delta)) {

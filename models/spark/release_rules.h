@@ -34,8 +34,8 @@ Unfiltered unfiltered(const workload::Step& step, bool is_broadcast, const Setti
 Notes note_new_filters(const workload::Workload& workload, const Settings& now,
                        const workload::Properties& asked);
 
-/// Names the table writes whose shuffle the Glue version that is asked for would add or remove, since a plan
-/// does neither.
+/// Names the table writes whose shuffle the Glue version that is asked for may add or remove. A log does not
+/// say whether the table asked for it, so a plan does neither.
 Notes note_kept_writes(const workload::Workload& workload, const Settings& now,
                        const workload::Config& asked);
 

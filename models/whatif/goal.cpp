@@ -32,7 +32,9 @@ void Aim::tighten(double bound) {
 
 std::string Aim::reason_to_keep() const {
   const std::string gain = format_percent(least_gain);
-  if (at_p90 || budget) return fmt::format("{}, give or take {}, so keep today's", reason(), gain);
+  if (at_p90 || budget)
+    return fmt::format("Keep today's, since it is {} and no safe change {}", limits,
+                       fastest ? "is " + gain + " faster" : "saves " + gain);
   return fmt::format("Keep today's, since no safe change saves {}", gain);
 }
 

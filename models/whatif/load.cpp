@@ -30,8 +30,10 @@ std::variant<LoadedJob, Records> load_evidence(std::span<const std::string> inpu
       } else if (auto* more = std::get_if<Records>(&input)) {
         records.append(std::move(*more));
       } else if (inputs.size() == 1 && set.names().size() == 1) {
-        return LoadedJob{.workload =
-                             fit::calibrate(std::get<workload::Scenario>(std::move(input)), catalogue)};
+        auto& scenario = std::get<workload::Scenario>(input);
+        LoadedJob job{.for_check = scenario.for_check};
+        job.workload = fit::calibrate(std::move(scenario), catalogue);
+        return job;
       } else {
         throw InputError(name +
                          ": a scenario is a whole job, and takes no other input; give it alone, and list "
@@ -62,10 +64,16 @@ LoadedJob load_job(std::span<const std::string> inputs, const glue::Catalogue& c
                    "add the run's event log or driver log, which `gluesim fetch` brings");
 }
 
+workload::Pipeline pipeline_of(LoadedJob job) {
+  return inputs::pipeline_of(std::move(job.workload), job.for_check);
+}
+
 workload::Pipeline load_pipeline(const JsonNode& document, const glue::Catalogue& catalogue) {
   return inputs::parse_pipeline(
       document, {[&](workload::Scenario job) { return fit::calibrate(std::move(job), catalogue); },
-                 [&](std::span<const std::string> paths) { return load_job(paths, catalogue).workload; }});
+                 [&](std::span<const std::string> paths) {
+                   return pipeline_of(load_job(paths, catalogue)).jobs.front();
+                 }});
 }
 
 std::optional<workload::Pipeline> load_pipeline(std::span<const std::string> inputs,

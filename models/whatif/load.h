@@ -23,6 +23,9 @@ std::variant<LoadedJob, recording::Records> load_evidence(
     std::span<const std::string> inputs, const glue::Catalogue& catalogue = glue::built_in_catalogue(),
     const inputs::ReadOptions& options = {});
 
+/// A pipeline of this job alone, with what its scenario expects.
+workload::Pipeline pipeline_of(LoadedJob job);
+
 /// A pipeline with its jobs' models, or a scenario as a pipeline of one job.
 workload::Pipeline load_pipeline(const JsonNode& document,
                                  const glue::Catalogue& catalogue = glue::built_in_catalogue());

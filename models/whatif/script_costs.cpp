@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "models/base/quantities.h"
+#include "models/spark/write_shuffle.h"
 #include "models/whatif/predict.h"
 
 namespace gluesim::whatif {
@@ -17,7 +18,7 @@ void use_sample(fit::LoadedJob& job, const std::string& log, const glue::Catalog
       throw InputError("a driver log does not show production's operators; give its event log or a scenario");
     if (sample.recordings.empty())
       throw InputError("this is a scenario; give the event log of the run on the sample");
-    job.script = fit::follow_script(job.workload, sample.workload);
+    job.script = fit::follow_script(spark::with_todays_writes(job.workload), sample.workload);
   } catch (const InputError& error) {
     throw InputError(fmt::format("‹sample› {}: {}", log, error.what()));
   }

@@ -233,7 +233,13 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
     workload::Workload on_glue = workload;
     on_glue.changes.worker_type =
         catalogue.default_type_on(glue::version_of(catalogue, workload.baseline.config));
-    return run_sweep(on_glue, space, goal, options, catalogue);
+    Sweep result = run_sweep(on_glue, space, goal, options, catalogue);
+    if (workload.changes.workers) return result;
+    result.has_today = false;
+    result.saving.reset();
+    if (result.recommended) result.keeps_today = false;
+    if (result.recommended && !goal.max_slowdown) result.reason = goal.aim(std::nullopt).reason();
+    return result;
   }
   const Yardstick yardstick(workload, todays_config(space), options.ranges || goal.deadline, catalogue);
 

@@ -22,6 +22,7 @@ struct SweepSpace {
   std::vector<workload::Config> variants;
   /// Just these, each laid over every variant, in place of the types and counts.
   std::vector<workload::Config> candidates;
+  bool keeps_type = false;  ///< Where the sweep would choose the types, it tries only today's.
 };
 
 struct SweepOptions {
@@ -95,6 +96,9 @@ struct Sweep {
   std::size_t bounded = 0;              ///< Configurations not simulated, since none of them could be picked.
   std::vector<std::string> skipped;     ///< Combinations that Glue refuses, and why.
   Notes notes;
+  /// False for a log of one machine, where `today` is only the smallest cluster and nothing is saved against
+  /// it.
+  bool has_today = true;
 };
 
 /// The same inputs give the same result on any number of threads, and with any seed. Throws InputError for a

@@ -229,6 +229,7 @@ constexpr void fields(Of<Sink>, auto&& field) {
   field("commit_per_file", &Sink::commit_per_file);
   field("limits", &Sink::limits);
   field("rewrite", &Sink::rewrite);
+  field("unshuffled_files_per_task", &Sink::unshuffled_files_per_task, ratio);
 }
 
 constexpr void fields(Of<TaskCost>, auto&& field) {

@@ -12,9 +12,15 @@ struct BilledRun {
   JsonNode place;
 };
 
+/// What a scenario says to `check` alone. Other commands pass over these, so they are not parsed yet.
+struct CheckKeys {
+  std::optional<JsonNode> expect, job;
+};
+
 struct Scenario {
   Workload workload;  ///< Before calibration, which fit::calibrate() does.
   std::vector<BilledRun> observed;
+  CheckKeys for_check;
 };
 
 }  // namespace gluesim::workload

@@ -47,6 +47,9 @@ struct Sink {
   Seconds commit_per_file{};          ///< On the driver, once the action's tasks have ended.
   std::vector<std::uint32_t> limits;  ///< Positions in Workload::limits, of those that count what it writes.
   std::optional<Rewrite> rewrite;
+  /// Set where only Iceberg's default puts a shuffle before the write: a task's files in releases that make
+  /// none.
+  std::optional<double> unshuffled_files_per_task;
 };
 
 /// What a step is for, where that changes how it is planned or explained.

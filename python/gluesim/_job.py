@@ -51,7 +51,7 @@ class Job:
 
     @documented
     def check(self, **keywords: Unpack[kw.CheckKeywords]) -> Check:
-        """Does the job meet its limits? A scenario is read again, for its "expect"."""
+        """Does the job meet its limits, and what its scenario expects?"""
         return ask(Check, "check", self._subject, keywords)
 
     @documented

@@ -73,7 +73,8 @@ def _cost_against_time(sweep: _Json) -> str:
     frontier.sort(key=lambda run: run["wall_seconds"])
     if len(frontier) < 2:
         return ""
-    named = [("today", sweep["today"], _INK, 22)]
+    today = sweep["today"] if sweep.get("has_today", True) else None
+    named: list[tuple[str, Any, str, int]] = [("today", today, _INK, 22)]
     if sweep["keep_today"]:
         named = [("today, and recommended", sweep["today"], _ORANGE, -12)]
     else:

@@ -169,6 +169,16 @@ def test_a_loaded_job_is_one_job_and_is_not_read_again(tmp_path, job_runs):
     assert result.prediction.cost_usd == job.predict().cost_usd
 
 
+def test_a_loaded_scenario_keeps_what_it_expects(tmp_path):
+    copy = tmp_path / "job.json"
+    copy.write_text(
+        '{"stages": [{"tasks": 1, "time": "9m"}], "expect": {"max_cost": 0}}'
+    )
+    job = gluesim.load(copy)
+    copy.unlink()
+    assert [result.status for result in job.check().results] == ["failed"]
+
+
 def test_a_check_holds_the_heavy_runs_to_its_limit_too(job_runs):
     records = job_runs()
     for run in records["JobRuns"][:-2]:

@@ -279,5 +279,16 @@ TEST(SweepCommand, GivesTheSameBytesOnAnyNumberOfThreads) {
   EXPECT_TRUE(output("5") == alone);
 }
 
+TEST(Program, ASampleHasNoClusterOfToday) {
+  for (const char* command : {"sweep", "report"}) {
+    const Result result =
+        run_gluesim({command, "bench/lab/logs/export/sf0.1.zstd", "--source", "orders=1GB", "--workers",
+                     "2..4", std::string_view(command) == "sweep" ? "--details" : "--output=-"});
+    EXPECT_THAT(result.output, HasSubstr("Cheapest")) << result.errors;
+    for (const char* words : {"Today", "today's", "than today", "T today", "That saves"})
+      EXPECT_FALSE(contains(result.output, words)) << command << ": " << words;
+  }
+}
+
 }  // namespace
 }  // namespace gluesim::testing

@@ -1,6 +1,6 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
-#include "models/inputs/scenario/pipeline_file.h"
+#include "models/inputs/scenario/scenario_file.h"
 #include "models/platform/memory_files.h"
 #include "tools/config_options.h"
 #include "tools/console.h"
@@ -33,19 +33,16 @@ std::optional<inputs::InfrastructurePlan> read_plan(const Arguments& arguments,
   return inputs::read_plan(*path, inputs);
 }
 
-whatif::CheckRequest read_request(const Arguments& arguments) {
+whatif::CheckRequest read_request(const Arguments& arguments, const glue::Catalogue& catalogue) {
   const workload::Config config = read_config(arguments);
   for (const std::string& input : arguments.inputs) {
     if (arguments.has("update-baseline") && memory_file(input))
       Arguments::fail("update-baseline", "a baseline knows each job by its path, so give the job as a file");
   }
-  // A scenario is read again, for its "expect".
-  const whatif::LoadedJob* loaded =
-      session().loaded ? std::get_if<whatif::LoadedJob>(&session().loaded->subject.evidence) : nullptr;
-  if (loaded != nullptr && loaded->recordings.empty()) loaded = nullptr;
-  if (loaded != nullptr && arguments.has("catalogue"))
-    loaded = &keep(whatif::load_job(arguments.inputs, read_catalogue(arguments)));
-  return {.inputs = loaded != nullptr ? std::vector{arguments.inputs.front()} : arguments.inputs,
+  // A job that Python has loaded is one subject, however many inputs it has.
+  std::optional<workload::Pipeline> loaded;
+  if (session().loaded) loaded = answers::pipeline_of(recorded_subject(arguments, catalogue));
+  return {.inputs = loaded ? std::vector{arguments.inputs.front()} : arguments.inputs,
           .limits = {.max_runtime = arguments.parsed("max-runtime", parse_duration),
                      .max_cost = arguments.parsed("max-cost", parse_usd),
                      .max_monthly_cost = arguments.parsed("max-monthly-cost", parse_usd),
@@ -53,7 +50,7 @@ whatif::CheckRequest read_request(const Arguments& arguments) {
           .percentile = arguments.parsed("percentile", inputs::parse_percentile),
           .config = config,
           .runs_per_month = arguments.parsed("runs-per-month", parse_runs),
-          .loaded = loaded,
+          .loaded = std::move(loaded),
           .sample = arguments.value("sample"),
           .baseline = arguments.value("baseline"),
           .update_baseline = arguments.has("update-baseline"),
@@ -63,7 +60,8 @@ whatif::CheckRequest read_request(const Arguments& arguments) {
 }
 
 Status run(const Arguments& arguments) {
-  return show(answers::check(keep(read_request(arguments)), read_catalogue(arguments)), arguments);
+  const glue::Catalogue& catalogue = read_catalogue(arguments);
+  return show(answers::check(keep(read_request(arguments, catalogue)), catalogue), arguments);
 }
 
 std::vector<Option> check_options() {

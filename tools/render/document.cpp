@@ -146,7 +146,8 @@ std::string draw_csv(const Table& table) {
   for (const std::vector<Cell>& row : table.rows) {
     add_line([&](std::size_t c) {
       const Cell& cell = cell_at(row, c);
-      return cell.figure.empty() ? escape_csv(spell_options(cell.shown, as_flag)) : cell.figure;
+      return cell.figure.empty() ? escape_csv(spell_field(table.columns[c].key, cell.shown, as_flag))
+                                 : cell.figure;
     });
   }
   return text;

@@ -94,7 +94,9 @@ Html key_figures_html(const std::vector<KeyFigure>& figures) {
 }
 
 /// The warnings follow the opening sentences.
-Html head_of(const Document& document, std::span<const Block> blocks, const Html& warnings) {
+Html head_of(const Document& document, std::span<const Block> blocks) {
+  Html warnings;
+  for (const std::string& warning : document.warnings) warnings += tagged("li", "", warning);
   Html head = tagged("p", "kicker", document.title);
   head += tagged("h1", "", document.headline);
   if (const auto* lead = blocks.empty() ? nullptr : std::get_if<Paragraph>(&blocks.front().content)) {
@@ -104,7 +106,7 @@ Html head_of(const Document& document, std::span<const Block> blocks, const Html
   }
   const auto rest = std::find_if(blocks.begin(), blocks.end(), opens_section);
   return html("{}{}{}{}{}", head, key_figures_html(document.key_figures),
-              blocks_html(std::span(blocks.begin(), rest)), warnings,
+              blocks_html(std::span(blocks.begin(), rest)), tagged("ul", "caution", warnings),
               blocks_html(std::span(rest, blocks.end())));
 }
 
@@ -147,9 +149,7 @@ Html code_html(const std::string& code) {
   return tagged("pre", "", Html::trusted(std::move(lines)));
 }
 
-Html head_html(const Document& document, const Html& warnings) {
-  return head_of(document, blocks_on(document, Topic::decision), warnings);
-}
+Html head_html(const Document& document) { return head_of(document, blocks_on(document, Topic::decision)); }
 
 Html blocks_html(std::span<const Block> blocks) {
   Html all;
@@ -186,7 +186,7 @@ std::string whole_page(const std::string& title, const Html& body, std::string_v
 std::string document_page(const Document& document) {
   const std::vector<Block>& blocks = document.blocks;
   auto at = std::find_if(blocks.begin(), blocks.end(), opens_section);
-  Html body = tagged("header", "", head_of(document, {blocks.begin(), at}, {}));
+  Html body = tagged("header", "", head_of(document, {blocks.begin(), at}));
   while (at != blocks.end()) {
     const auto end = std::find_if(at + 1, blocks.end(), opens_section);
     body += tagged("section", "", blocks_html(std::span(at, end)));

@@ -50,7 +50,7 @@ Html code_html(const std::string& code);
 Html blocks_html(std::span<const answers::Block> blocks);
 
 /// A document's title, headline and key figures, and then its blocks of the decision.
-Html head_html(const answers::Document& document, const Html& warnings = {});
+Html head_html(const answers::Document& document);
 Html blocks_html(const answers::Document& document, answers::Topic topic);
 
 /// One file, which loads nothing. It has the style of every page before `style`.

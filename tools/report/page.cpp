@@ -132,8 +132,7 @@ Html schedules_section(const Report& report) {
 }
 
 Html header(const Report& report) {
-  Html warnings, links;
-  for (const std::string& warning : report.notes.warnings()) warnings += tagged("li", "", warning);
+  Html links;
   const bool changes = !report.picks.empty() || (report.choices && !report.choices->list.front().is_today);
   if (changes) links += html(R"(<a href="#apply">How to apply it</a>)");
   if (report.diagnosis && !report.diagnosis->findings.empty()) {
@@ -142,8 +141,7 @@ Html header(const Report& report) {
       links += html(R"(<p><a href="#findings">In the job itself</a>: {}. Fixing that: {}.</p>)", first.title,
                     lowercase(answers::describe_saving(first)));
   }
-  return tagged("header", "",
-                head_html(report.answer, tagged("ul", "caution", warnings)) += tagged("nav", "", links));
+  return tagged("header", "", head_html(report.answer) += tagged("nav", "", links));
 }
 
 Html grounds_section(const answers::Document& answer) {

@@ -30,8 +30,10 @@ struct FleetAnswer : Answer {
   }
   Table table() const override { return job_table(fleet, false); }
   Document document() const override {
-    return fleet_document(fleet, summarise(fleet), scope_of(fleet, goal, notes.assumptions().front()),
-                          details);
+    Document page =
+        fleet_document(fleet, summarise(fleet), scope_of(fleet, goal, notes.assumptions().front()), details);
+    page.warnings = notes.warnings();
+    return page;
   }
 };
 

@@ -54,7 +54,8 @@ class Lister {
   std::vector<Choices::Choice> list() && {
     if (sweep_.recommended && !sweep_.keeps_today)
       add_pick(sweep_.candidates[*sweep_.recommended].prediction);
-    add_today();
+    if (sweep_.has_today) add_today();
+    if (list_.empty()) add("The smallest cluster", sweep_.today, std::nullopt);
     for (const auto& [candidate, risk] : sweep_.alternatives)
       add("Not picked, for its risk", sweep_.candidates[candidate].prediction, risk);
     for (const OtherChoice& other : other_choices(sweep_)) add(other.title, *other.run, other.against);

@@ -48,14 +48,28 @@ void leave_cluster_to_sweep(whatif::Explanation& explanation, bool is_judged) {
   }
 }
 
+/// The run that a page looks into.
+struct ShownRun {
+  const Prediction& run;
+  std::string name;   ///< "Today"
+  const char* words;  ///< "today's cluster"
+};
+
+ShownRun run_to_show(const whatif::Sweep& sweep) {
+  if (sweep.has_today) return {sweep.today, today_name(sweep.today.config), "today's cluster"};
+  if (!sweep.recommended) return {sweep.today, "The smallest cluster", "the smallest cluster"};
+  return {sweep.candidates[*sweep.recommended].prediction, "Recommended", "the recommended cluster"};
+}
+
 Diagnosis diagnose(const whatif::LoadedJob& job, const whatif::Sweep& sweep, const whatif::SweepSpace& space,
                    const glue::Catalogue& catalogue) {
+  const ShownRun shown = run_to_show(sweep);
   // A run on one machine has no cluster, so it takes the one that the sweep gave it.
   whatif::Explanation explanation = whatif::explain(
-      job, job.workload.baseline.local ? sweep.today.config : whatif::todays_config(space), catalogue);
+      job, job.workload.baseline.local ? shown.run.config : whatif::todays_config(space), catalogue);
   leave_cluster_to_sweep(explanation, sweep.is_judged);
   std::vector<Finding>& findings = explanation.findings;
-  if (!sweep.today.succeeds()) {
+  if (!shown.run.succeeds()) {
     explanation.together.reset();
     for (Finding& finding : findings) finding.saving.reset();
   }
@@ -65,7 +79,7 @@ Diagnosis diagnose(const whatif::LoadedJob& job, const whatif::Sweep& sweep, con
   diagnosis.caption =
       findings.empty()
           ? "As far as the input shows, nothing in the script or its settings holds the job back."
-          : fmt::format("These are on today's cluster, {}.{}", glue::describe(sweep.today.cluster),
+          : fmt::format("These are on {}, {}.{}", shown.words, glue::describe(shown.run.cluster),
                         saves ? " No saving here adds to another, or to that of another cluster." : "");
   if (findings.size() > 1 && explanation.together)
     diagnosis.remarks.push_back(describe_together(explanation));
@@ -88,14 +102,15 @@ void add_shares(const whatif::TimeSpent& spent, const glue::Bill& bill, Diagnosi
   }
 }
 
-void add_slot_use(const whatif::LoadedJob& job, const Prediction& today, const StagePictures& pictures,
+void add_slot_use(const whatif::LoadedJob& job, const whatif::Sweep& sweep, const StagePictures& pictures,
                   const glue::Catalogue& catalogue, Choices& choices) {
+  const Prediction& today = sweep.today;
   const SlotUse simulated = pictures.slot_use(today_name(today.config) + ", simulated", pictures.timeline());
   // A recorded run says nothing beside one of other data or another script.
   if (!job.recordings.empty() && !today.config.changes_data() &&
       !job.workload.notes.has(Code::script_changed)) {
     choices.before = pictures.slot_use("The recorded run", whatif::recorded_timeline(job.recordings.front()));
-  } else if (today.succeeds()) {
+  } else if (sweep.has_today && today.succeeds()) {
     choices.before = simulated;
   }
   choices.legend = pictures.legend();
@@ -117,22 +132,22 @@ Report job_report(const whatif::LoadedJob& job, const SweepRequest& request,
                   const glue::Catalogue& catalogue) {
   const auto answer = sweep_job(job, request, catalogue);
   const whatif::Sweep& sweep = answer->result();
-  const Prediction today = in_detail(job, sweep.today.config, catalogue);
+  const ShownRun shown = run_to_show(sweep);
+  const Prediction today = in_detail(job, shown.run.config, catalogue);
   const whatif::TimeSpent spent = whatif::time_spent(today);
   const StagePictures pictures(today);
 
   Report report = report_of(*answer, catalogue);
-  add_slot_use(job, sweep.today, pictures, catalogue,
+  add_slot_use(job, sweep, pictures, catalogue,
                report.choices.emplace(choices_of(sweep, job.workload.name, request.goal)));
   Diagnosis& diagnosis = report.diagnosis.emplace(diagnose(job, sweep, request.space, catalogue));
-  if (sweep.today.succeeds()) add_shares(spent, today.bill, diagnosis);
+  if (shown.run.succeeds()) add_shares(spent, today.bill, diagnosis);
   Schedule& stages = report.schedules.emplace_back(pictures.schedule(spent.critical_path));
   stages.title = "The longest stages";
-  stages.caption =
-      fmt::format("{}: {}, as simulated{}.", today_name(today.config), glue::describe(today.cluster),
-                  !sweep.today.succeeds() ? " for a run that went on past its failure"
-                  : today.partial         ? " for the recorded part only"
-                                          : "");
+  stages.caption = fmt::format("{}: {}, as simulated{}.", shown.name, glue::describe(today.cluster),
+                               !shown.run.succeeds() ? " for a run that went on past its failure"
+                               : today.partial       ? " for the recorded part only"
+                                                     : "");
   return report;
 }
 
@@ -227,6 +242,7 @@ Report report(const Subject& subject, const SweepRequest& request, const glue::C
   whole.details = true;
   Report result;
   with_threads(request.options.threads, [&] { result = any_report(subject, whole, catalogue); });
+  result.answer.warnings = result.notes.warnings();
   return result;
 }
 

@@ -32,6 +32,8 @@ Flow read_saved(JsonObject saved) {
     if (flow.steps.size() == limits::flow_steps)
       steps.fail(fmt::format("the limit is {} steps", limits::flow_steps));
     Flow::Step step{JsonObject(item).require("Name").text(), text_of(item, "Job")};
+    if (const auto seconds = item.find("Seconds")) step.wait = read_wait(*seconds);
+    step.varies = JsonObject(item).flag("Varies");
     for (const JsonNode& earlier : items_of(item, "After"))
       add_once(step.after, static_cast<std::size_t>(earlier.count(0, std::ssize(flow.steps) - 1)));
     flow.steps.push_back(std::move(step));
@@ -67,8 +69,12 @@ bool read_flows(const JsonNode& answer, std::vector<Flow>& flows) {
 
 std::string to_saved_json(const Flow& flow) {
   JsonValue steps = JsonValue::array();
-  for (const Flow::Step& step : flow.steps)
-    steps.push(JsonValue::object({{"Name", step.name}, {"Job", step.job}, {"After", step.after}}));
+  for (const Flow::Step& step : flow.steps) {
+    JsonValue saved = JsonValue::object({{"Name", step.name}, {"Job", step.job}, {"After", step.after}});
+    if (step.wait > Duration())
+      saved.set("Seconds", step.wait / std::chrono::seconds(1)).set("Varies", step.varies);
+    steps.push(std::move(saved));
+  }
   return JsonValue::object({{"FlowVersion", saved_version},
                             {"Name", flow.name},
                             {"Schedule", flow.schedule},
@@ -76,6 +82,10 @@ std::string to_saved_json(const Flow& flow) {
                             {"Steps", steps},
                             {"Unmapped", flow.unmapped}})
       .dump();
+}
+
+Duration read_wait(const JsonNode& seconds) {
+  return std::chrono::seconds(seconds.count(0, limits::run_time / std::chrono::seconds(1)));
 }
 
 void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more) {

@@ -24,6 +24,9 @@ bool read_flows(const JsonNode& answer, std::vector<Flow>& flows);
 /// Only the order of its steps, since a definition holds arguments, which may be secrets.
 std::string to_saved_json(const Flow& flow);
 
+/// Whole seconds, up to a year, which is as long as a state machine can run.
+Duration read_wait(const JsonNode& seconds);
+
 /// Adds the steps that `steps` lacks. Both are in order, and stay so.
 void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more);
 

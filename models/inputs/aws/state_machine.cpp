@@ -50,8 +50,12 @@ bool holds_job(const JsonNode& state) {
 /// One "States" object: the whole machine, a branch of a Parallel state, or the body of a Map.
 class Scope {
  public:
-  Scope(const JsonNode& machine, bool is_inner, Flow& flow, std::size_t& states_seen)
-      : is_inner_(is_inner), flow_(flow), states_seen_(states_seen) {
+  /// `outer` is the scope around it, or null.
+  Scope(const JsonNode& machine, const Scope* outer, Flow& flow, std::size_t& states_seen)
+      : is_inner_(outer != nullptr),
+        chooses_(outer != nullptr && outer->chooses_),
+        flow_(flow),
+        states_seen_(states_seen) {
     JsonObject fields(machine);
     for (const auto& [name, json] : fields.require("States").members()) {
       if (++states_seen > limits::flow_steps)
@@ -92,6 +96,7 @@ class Scope {
 
   void visit(State& state) {
     state.visiting = state.visited = true;
+    chooses_ = chooses_ || state.type == "choice";
     path_.push_back(&state);
     std::vector<JsonNode> targets;
     for (const JsonNode& choice : items_of(state.json, "Choices"))
@@ -130,13 +135,20 @@ class Scope {
       if (state.type == "map") leave_out(state, "repeats its jobs for each item, and is taken once", false);
       Steps ends;
       for (const JsonNode& part : parts_of(state.json))
-        add_steps(ends, Scope(part, true, flow_, states_seen_).place(state.after));
+        add_steps(ends, Scope(part, this, flow_, states_seen_).place(state.after));
       return ends;
     }
     for (const std::string_view instant : {"pass", "choice", "succeed", "fail"}) {
       if (state.type == instant) return state.after;
     }
     if (starts_job(state.json)) return place_job(state);
+    if (const auto seconds = state.json.find("Seconds");
+        state.type == "wait" && seconds && seconds->is_number()) {
+      const Duration wait = read_wait(*seconds);
+      if (wait == Duration()) return state.after;
+      flow_.steps.push_back({state.name, "", state.after, wait, chooses_});
+      return {flow_.steps.size() - 1};
+    }
     leave_out(state, "is no Glue job, and takes a time that is not known");
     return add_step(state, "");
   }
@@ -170,6 +182,7 @@ class Scope {
   }
 
   bool is_inner_;
+  bool chooses_;  ///< It, or a scope around it, has a Choice state.
   Flow& flow_;
   std::size_t& states_seen_;
   std::map<std::string, State> states_;
@@ -182,7 +195,7 @@ class Scope {
 Flow read_state_machine(const JsonNode& definition, std::string name) {
   Flow flow{.name = std::move(name)};
   std::size_t states_seen = 0;
-  Scope(definition, false, flow, states_seen).place(Steps());
+  Scope(definition, nullptr, flow, states_seen).place(Steps());
   return flow;
 }
 

@@ -25,9 +25,19 @@ std::vector<std::string> texts(const std::optional<JsonNode>& node) {
   return texts;
 }
 
+/// An item of "jobs". A wait has only a name and what it follows.
+struct Item : PipelineJob {
+  std::optional<Duration> wait;
+};
+
+Pipeline scenario_as_pipeline(const JsonNode& document, const JobLoader& loader) {
+  workload::Scenario scenario = parse_scenario(document);
+  const workload::CheckKeys keys = scenario.for_check;
+  return pipeline_of(loader.from_scenario(std::move(scenario)), keys);
+}
+
 PipelineJob job_of_scenario(const JsonNode& document, const JobLoader& loader) {
-  auto loaded = std::make_shared<workload::Workload>(loader.from_scenario(parse_scenario(document)));
-  return {.name = loaded->name, .workload = loaded, .deployed_as = texts(document.find("job"))};
+  return scenario_as_pipeline(document, loader).jobs.front();
 }
 
 PipelineJob job_of_input(const JsonNode& input, const JobLoader& loader) {
@@ -44,22 +54,31 @@ PipelineJob job_of_input(const JsonNode& input, const JobLoader& loader) {
       if (is_pipeline(*document)) document->fail("it is a pipeline; list its jobs here instead");
       if (is_scenario(*document)) return job_of_scenario(*document, loader);
     }
-    return {.workload = std::make_shared<workload::Workload>(loader.from_paths(paths))};
+    return loader.from_paths(paths);
   } catch (const InputError& error) {
     input.fail(error.what());
   }
 }
 
-PipelineJob parse_job(const JsonNode& node, const JobLoader& loader) {
+Item parse_item(const JsonNode& node, const JobLoader& loader) {
   JsonObject object(node);
   const std::string name(trim(object.require("name").text()));
+  object.find("after");
+  object.find("description");
+  if (const auto wait = object.find("wait")) {
+    for (const char* key : {"input", "scenario"}) {
+      if (node.has(key)) wait->fail(R"(a wait is an item of its own, which this job names under "after")");
+    }
+    object.reject_other_keys();
+    if (wait->duration() < std::chrono::seconds(1) || wait->duration() > limits::run_time)
+      wait->fail("a wait takes from a second to a year");
+    return {{.name = name}, wait->duration()};
+  }
   const auto input = object.find("input");
   const auto scenario = object.find("scenario");
   const auto cluster = object.find("cluster");
   const auto deployed_as = object.find("job");
   const bool resize = object.flag("resize", true);
-  object.find("after");
-  object.find("description");
   object.reject_other_keys();
   if (input.has_value() == scenario.has_value()) {
     node.fail(R"(give either "input", the path of a scenario or log, or "scenario", the scenario itself)");
@@ -76,10 +95,10 @@ PipelineJob parse_job(const JsonNode& node, const JobLoader& loader) {
   job.resize = resize;
   if (cluster) job.config = parse_config(*cluster);
   if (deployed_as) job.deployed_as = texts(deployed_as);
-  return job;
+  return {std::move(job)};
 }
 
-void link_jobs(const std::vector<JsonNode>& nodes, std::vector<PipelineJob>& jobs) {
+void link_jobs(const std::vector<JsonNode>& nodes, std::vector<Item>& jobs) {
   std::vector<std::string> names;
   for (std::size_t i = 0; i < jobs.size(); ++i) {
     if (jobs[i].name.empty() || std::count(names.begin(), names.end(), jobs[i].name) > 0) {
@@ -104,12 +123,12 @@ void link_jobs(const std::vector<JsonNode>& nodes, std::vector<PipelineJob>& job
 /// Keeps the file's order, but for moving a job ahead of the first that waits for it.
 class DependencyOrder {
  public:
-  DependencyOrder(const std::vector<JsonNode>& nodes, const std::vector<PipelineJob>& jobs)
+  DependencyOrder(const std::vector<JsonNode>& nodes, const std::vector<Item>& jobs)
       : nodes_(nodes), jobs_(jobs), positions_(jobs.size()) {
     for (std::size_t job = 0; job < jobs.size(); ++job) place(job);
   }
 
-  std::vector<PipelineJob> take() { return std::move(ordered_); }
+  std::vector<Item> take() { return std::move(ordered_); }
 
  private:
   std::size_t place(std::size_t job) {
@@ -121,7 +140,7 @@ class DependencyOrder {
                                             cycle, in_quotes(jobs_[job].name)));
     }
     path_.push_back(job);
-    PipelineJob placed = jobs_[job];
+    Item placed = jobs_[job];
     for (std::size_t& earlier : placed.after) earlier = place(earlier);
     path_.pop_back();
     positions_[job] = ordered_.size();
@@ -130,19 +149,11 @@ class DependencyOrder {
   }
 
   const std::vector<JsonNode>& nodes_;
-  const std::vector<PipelineJob>& jobs_;
+  const std::vector<Item>& jobs_;
   std::vector<std::optional<std::size_t>> positions_;
   std::vector<std::size_t> path_;
-  std::vector<PipelineJob> ordered_;
+  std::vector<Item> ordered_;
 };
-
-Pipeline scenario_as_pipeline(const JsonNode& document, const JobLoader& loader) {
-  Pipeline pipeline{.jobs = {job_of_scenario(document, loader)}};
-  pipeline.name = pipeline.jobs.front().name;
-  if (const auto runs = document.find("runs_per_month"))
-    pipeline.runs_per_month = runs->number(0, most_runs_per_month);
-  return pipeline;
-}
 
 }  // namespace
 
@@ -164,17 +175,34 @@ Pipeline parse_pipeline(const JsonNode& document, const JobLoader& loader) {
     pipeline.runs_per_month = runs->number(0, most_runs_per_month);
   }
   const JsonNode list = object.require("jobs");
-  for (const char* key : {"expect", "description", "$schema"}) object.find(key);
+  pipeline.expect = object.find("expect");
+  for (const char* key : {"description", "$schema"}) object.find(key);
   object.reject_other_keys();
 
   const std::vector<JsonNode> nodes = list.items();
   if (nodes.empty() || nodes.size() > limits::pipeline_jobs)
     list.fail(fmt::format("list from 1 to {} jobs", limits::pipeline_jobs));
-  std::vector<PipelineJob> jobs(nodes.size());
-  for_each_index("Reading jobs", nodes.size(), [&](std::size_t i) { jobs[i] = parse_job(nodes[i], loader); });
+  std::vector<Item> jobs(nodes.size());
+  for_each_index("Reading jobs", nodes.size(),
+                 [&](std::size_t i) { jobs[i] = parse_item(nodes[i], loader); });
   link_jobs(nodes, jobs);
-  pipeline.jobs = DependencyOrder(nodes, jobs).take();
+  for (Item& item : DependencyOrder(nodes, jobs).take()) {
+    if (item.wait) {
+      pipeline.waits.push_back({pipeline.jobs.size() + pipeline.waits.size(), *item.wait, item.after});
+    } else {
+      pipeline.jobs.push_back(std::move(item));
+    }
+  }
+  if (pipeline.jobs.empty()) list.fail("these are all waits; add a job");
   return pipeline;
+}
+
+Pipeline pipeline_of(workload::Workload job, const workload::CheckKeys& keys) {
+  const auto model = std::make_shared<workload::Workload>(std::move(job));
+  return {.name = model->name,
+          .jobs = {{.name = model->name, .workload = model, .deployed_as = texts(keys.job)}},
+          .runs_per_month = model->runs_per_month,
+          .expect = keys.expect};
 }
 
 }  // namespace gluesim::inputs

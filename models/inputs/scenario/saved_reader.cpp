@@ -205,6 +205,7 @@ class References {
     if (!seen_.insert(step.id).second) {
       node.fail(fmt::format("another step has the id {}; give this one its own", static_cast<int>(step.id)));
     }
+    if (step.sink && step.sink->unshuffled_files_per_task) optional_.insert(step.id);
   }
 
   void check_shuffle(const ShuffleRead& shuffle, const JsonNode& node) const {
@@ -220,6 +221,11 @@ class References {
   }
 
   void check_earlier(StepId id, std::string_view key, const JsonNode& node) const {
+    if (optional_.contains(id)) {
+      node.fail(fmt::format(
+          R"("{}" names step {}, which some Glue versions lack; remove its "unshuffled_files_per_task")", key,
+          static_cast<std::uint32_t>(id)));
+    }
     if (seen_.contains(id)) return;
     node.fail(fmt::format(R"("{}" names step {}, but no step before this one has that id)", key,
                           static_cast<std::uint32_t>(id)));
@@ -233,7 +239,7 @@ class References {
   }
 
   const Workload& workload_;
-  std::unordered_set<StepId> seen_;
+  std::unordered_set<StepId> seen_, optional_;
 };
 
 void check_total_size(const Source& source, const JsonNode& node) {

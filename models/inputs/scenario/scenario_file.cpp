@@ -26,18 +26,20 @@ workload::Scenario parse_scenario(const JsonNode& document) {
                       saved::format_version));
     }
   }
-  for (const char* key : {"$schema", "description", "job", "runs_per_month", "expect"}) object.find(key);
+  for (const char* key : {"$schema", "description", "runs_per_month"}) object.find(key);
+  const workload::CheckKeys for_check{object.find("expect"), object.find("job")};
   if (document.find("actions")) {
     // People write these two in a saved scenario.
     for (const char* key : {"cluster", "expect"}) {
       if (const auto written = document.find(key)) written->reject_nulls();
     }
-    return {.workload = saved::read_workload(object)};
+    return {.workload = saved::read_workload(object), .for_check = for_check};
   }
   document.reject_nulls();
   workload::Scenario scenario = written::compile(object);
+  scenario.for_check = for_check;
   if (const auto runs = document.find("runs_per_month"))
-    scenario.workload.runs_per_month = runs->number(0, 1e12);
+    scenario.workload.runs_per_month = runs->number(0, most_runs_per_month);
   return scenario;
 }
 

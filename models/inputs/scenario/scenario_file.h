@@ -9,10 +9,11 @@
 /// Every reader here throws InputError.
 namespace gluesim::inputs {
 
+inline constexpr double most_runs_per_month = 1e7;
+
 /// Tells a scenario, even a faulty one, from other JSON.
 bool is_scenario(const JsonNode& document);
 
-/// It passes over "expect", "job" and "runs_per_month", which are for `check`.
 workload::Scenario parse_scenario(const JsonNode& document);
 
 /// The versioned JSON that parse_scenario() turns back into the same Workload.

@@ -13,6 +13,7 @@
 #include "models/whatif/check/criteria.h"
 #include "models/whatif/check/plan.h"
 #include "models/whatif/check/subject.h"
+#include "models/whatif/pipeline/options.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -103,8 +104,7 @@ class SubjectCheck {
   CheckResult check_case(const Proposal& proposal, const Case& one) {
     const std::string space = proposal.label.empty() ? "" : " ";
     CheckResult result{.subject = subject_.path,
-                       .label = proposal.label + (one.label == own_cluster ? "" : space + one.label),
-                       .notes = subject_.notes};
+                       .label = proposal.label + (one.label == own_cluster ? "" : space + one.label)};
     result.notes.add(proposal.unknown).add(proposal.notes);
     const bool needs_range =
         std::any_of(one.expectations.begin(), one.expectations.end(),
@@ -118,9 +118,10 @@ class SubjectCheck {
         if (job.prediction.notes.has(Code::script_unchanged)) result.notes.add(Code::script_unchanged);
       }
       result.measured = measure(run);
-      if (proposal.after.jobs.size() == 1)
-        allow_for_heavy_runs(*proposal.after.jobs.front().workload, run.jobs.front().prediction.config,
-                             catalogue_, *result.measured);
+      if (const std::optional<Duration> heavy = end_with_heavy_runs(proposal.after, run, catalogue_)) {
+        result.measured->of_heavy_runs = heavy > result.measured->runtime_p90;
+        result.measured->runtime_p90 = heavy;
+      }
       if (!subject_.script.empty()) {
         result.script = price_changes(subject_.script, run.jobs.front().prediction.config, catalogue_);
         result.runs_per_month = subject_.pipeline.runs_per_month

@@ -23,8 +23,8 @@ struct CheckRequest {
   std::optional<int> percentile;    ///< Wins over every expectation's.
   workload::Config config;          ///< Wins over the plan's and every expectation's.
   std::optional<double> runs_per_month;
-  /// Where the inputs are one job's logs and records: its model, which is checked under the first's name.
-  const fit::LoadedJob* loaded = nullptr;
+  /// What the one input holds, where that has been read already.
+  std::optional<Pipeline> loaded;
   std::optional<std::string> sample;  ///< The log of the one input's new script.
 
   std::optional<std::filesystem::path> baseline;  ///< In place of the file beside each input.

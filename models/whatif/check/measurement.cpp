@@ -6,8 +6,6 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
-#include "models/whatif/pipeline/options.h"
-#include "models/whatif/sweep/space.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -49,15 +47,6 @@ Measurement measure(const PipelineRun& run) {
     if (!run.failure) add_stages(job.prediction, is_alone ? "" : job.name + ": ", measured.stages);
   }
   return measured;
-}
-
-void allow_for_heavy_runs(const workload::Workload& job, const workload::Config& config,
-                          const glue::Catalogue& catalogue, Measurement& measured) {
-  if (job.history.empty() || !measured.runtime_p90) return;
-  const Yardstick yardstick(job, todays_config({.variants = {config}}), false, catalogue);
-  const Duration heavy = with_heavy_runs(*measured.runtime_p90, yardstick);
-  measured.of_heavy_runs = heavy > *measured.runtime_p90;
-  measured.runtime_p90 = heavy;
 }
 
 std::optional<Blame> stage_that_moved(const SavedRun& before, const SavedRun& now, std::string_view since) {

@@ -22,10 +22,6 @@ struct Measurement : SavedRun {
 
 Measurement measure(const PipelineRun& run);
 
-/// A limit on time must hold for them too, as a sweep's deadline must.
-void allow_for_heavy_runs(const workload::Workload& job, const workload::Config& config,
-                          const glue::Catalogue& catalogue, Measurement& measured);
-
 struct Blame {
   std::string stage;
   std::string text;

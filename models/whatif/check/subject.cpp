@@ -52,29 +52,26 @@ std::string label_of(const workload::Config& config) {
   return parts.empty() ? std::string(own_cluster) : join(parts, " ");
 }
 
-Pipeline pipeline_of(workload::Workload model) {
-  const auto job = std::make_shared<workload::Workload>(std::move(model));
-  return {.name = job->name, .jobs = {{.name = job->name, .workload = job}}};
-}
-
-Pipeline load_other(const std::string& path, const glue::Catalogue& catalogue, Subject& subject) {
-  LoadedJob loaded = load_job(std::span(&path, 1), catalogue);
-  if (loaded.recordings.empty()) {
-    subject.notes.add(Code::expect_not_read);
-  }
-  return pipeline_of(std::move(loaded.workload));
+bool has_packed_json_name(const fs::path& path) {
+  const std::string extension = lowercase(path.extension().string());
+  return (extension == ".gz" || extension == ".zst" || extension == ".zstd") &&
+         inputs::has_json_name(path.stem().string());
 }
 
 /// False for a file in a folder that is no concern of `check`.
 bool load(const CheckRequest& request, const glue::Catalogue& catalogue, Subject& subject) {
   const bool wants_logs = request.limits.has_limit() || request.update_baseline;
-  if (subject.in_folder && !(inputs::is_log(subject.path) ? wants_logs : inputs::has_json_name(subject.path)))
+  const bool is_found_log = subject.in_folder && inputs::is_log(subject.path);
+  const bool is_found_packed = subject.in_folder && !is_found_log && has_packed_json_name(subject.path);
+  if (subject.in_folder &&
+      !(is_found_log ? wants_logs : is_found_packed || inputs::has_json_name(subject.path)))
     return false;
 
   const std::optional<JsonNode> document =
-      request.loaded != nullptr ? std::nullopt : inputs::read_json_input(subject.path);
-  if (request.loaded != nullptr) {
-    subject.pipeline = pipeline_of(request.loaded->workload);
+      request.loaded ? std::nullopt : inputs::read_json_input(subject.path);
+  if (is_found_packed && !document) return false;
+  if (request.loaded) {
+    subject.pipeline = *request.loaded;
   } else if (document &&
              (inputs::is_pipeline(*document) || inputs::is_scenario(*document) || document->find("expect"))) {
     subject.pipeline = load_pipeline(*document, catalogue);
@@ -86,11 +83,11 @@ bool load(const CheckRequest& request, const glue::Catalogue& catalogue, Subject
     const bool is_schema = schema && contains(schema->dump(), "json-schema.org");
     return !is_schema && subject.path != (request.plan ? request.plan->file : "");
   } else {
-    subject.pipeline = load_other(subject.path, catalogue, subject);
+    subject.pipeline = pipeline_of(load_job(std::span(&subject.path, 1), catalogue));
   }
 
   if (request.runs_per_month) subject.pipeline.runs_per_month = request.runs_per_month;
-  if (const auto expect = document ? document->find("expect") : std::nullopt) {
+  if (const std::optional<JsonNode>& expect = subject.pipeline.expect) {
     for (const auto& [config, expectation] :
          inputs::read_expectations(*expect, subject.pipeline.runs_per_month.has_value()))
       add_case(subject, config, expectation, request);
@@ -127,7 +124,7 @@ std::vector<Subject> read_subjects(const CheckRequest& request, const glue::Cata
   std::vector<Subject> found;
   std::set<fs::path> seen;
   for (const std::string& input : request.inputs) {
-    const bool is_whole = request.loaded != nullptr || contains(input, "://");
+    const bool is_whole = request.loaded || contains(input, "://");
     for (std::string& path : is_whole ? std::vector{input} : std::vector(inputs::InputSet(input).names())) {
       const bool in_folder = path != input;
       if (seen.insert(fs::path(path).lexically_normal()).second)

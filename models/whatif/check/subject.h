@@ -28,7 +28,6 @@ struct Subject {
   std::vector<Case> cases;
   std::optional<std::string> error;
   std::optional<std::string> skipped;  ///< Why a JSON file in a folder is not checked.
-  Notes notes;
   std::vector<fit::ScriptVersion> script;
 };
 

@@ -14,6 +14,7 @@
 #include "models/glue/arguments.h"
 #include "models/platform/parallel.h"
 #include "models/whatif/explain/findings/rules.h"
+#include "models/whatif/sweep.h"
 #include "models/whatif/sweep/yardstick.h"
 
 namespace gluesim::whatif {
@@ -221,6 +222,23 @@ std::optional<Prediction> resized(const workload::Workload& job, const workload:
   return !plain || (bold && bold->bill.cost < plain->bill.cost * (1 - bold_margin)) ? bold : plain;
 }
 
+/// What `sweep` picks of today's type, so that the two never name different sizes.
+std::optional<Prediction> swept(workload::Workload job, const workload::Config& config,
+                                const glue::Cluster& today, const glue::Catalogue& catalogue) {
+  job.changes = overlay(job.changes, config);
+  try {
+    Sweep result = sweep(job, {.variants = {{.auto_scaling = config.auto_scaling}}, .keeps_type = true}, {},
+                         {.ranges = false, .effort = 0}, catalogue);
+    if (!result.recommended) return std::nullopt;
+    Prediction& pick = result.candidates[*result.recommended].prediction;
+    const bool is_less =
+        pick.cluster.workers < today.workers || pick.cluster.auto_scaling != today.auto_scaling;
+    return is_less ? std::optional(std::move(pick)) : std::nullopt;
+  } catch (const InputError&) {
+    return std::nullopt;  // No cluster can be picked for a stream, or on a version that Glue has retired.
+  }
+}
+
 std::optional<Finding> capacity(const Explanation& explanation, const Prediction& smaller) {
   const Prediction& today = explanation.today;
   const Saving saved = saving(today, smaller);
@@ -310,11 +328,11 @@ Explanation explain(const LoadedJob& job, const workload::Config& config, const 
     may_resize = !yardstick.heavy().uncovered;
     if (!may_resize) add_each_once(explanation.unseen, yardstick.heavy().notes.warnings());
   }
-  const Duration unnoticed = explanation.today.spark_time + findings::worth_changing(explanation.today);
   std::optional<Prediction> smaller;
   for_each_index(may_resize ? 2 : 1, [&](std::size_t part) {
     if (part == 0) explanation.together = together(shown, trials, config, catalogue);
-    if (part == 1) smaller = resized(job.workload, config, explanation.today, unnoticed, catalogue);
+    if (part == 1 && explanation.spent.busy_share < 1 - least_resizing_share)
+      smaller = swept(job.workload, config, explanation.today.cluster, catalogue);
   });
   if (explanation.together && !may_resize) explanation.together->resized.reset();
   if (std::optional<Finding> finding = smaller ? capacity(explanation, *smaller) : std::nullopt)

@@ -92,7 +92,7 @@ void find_resize(Audit& audit) {
   const double share = sizing.saving ? sizing.saving->share : 0;
   FleetFinding finding{
       .kind = share > 0 || !audit.terms.deadline ? Kind::resize : Kind::deadline,
-      .title = fmt::format("{} in place of {}", pick.cluster, today.cluster),
+      .title = share > 0 ? "it overpays on " + today.cluster : today.cluster + " does not suit it",
       .evidence = fmt::format("From its {}, a run takes {} for {}, against {} for {} today. {}.",
                               job.evidence, format_duration(pick.wall_time), format_usd(pick.cost),
                               format_duration(today.wall_time), format_usd(today.cost), sizing.reason),

@@ -22,6 +22,10 @@ FleetPipeline find_slack(const recording::Flow& flow, const std::map<std::string
   for (std::size_t i = 0; i < count; ++i) {
     const recording::Flow::Step& step = flow.steps[i];
     after[i] = step.after;
+    if (step.wait > Duration() && !step.varies) {
+      sizes[i].time = step.wait;
+      unknown[i] = false;
+    }
     if (step.job.empty()) continue;
     if (const auto time = times.find(step.job); time != times.end()) {
       sizes[i].time = std::max(sizes[i].time, time->second.wall_time);

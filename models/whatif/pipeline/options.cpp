@@ -4,6 +4,8 @@
 
 #include "models/base/error.h"
 #include "models/base/lists.h"
+#include "models/platform/parallel.h"
+#include "models/whatif/sweep/space.h"
 
 namespace gluesim::whatif {
 namespace {
@@ -59,6 +61,27 @@ Duration with_heavy_runs(Duration time, const Yardstick& yardstick) {
   const glue::Bill& today = yardstick.today().bill;
   time = heavy.stretch > 1 ? from_seconds(to_seconds(time) * heavy.stretch) : time;
   return heavy.uncovered ? std::max(time, *heavy.uncovered + today.wall_time - today.execution_time) : time;
+}
+
+std::optional<Duration> end_with_heavy_runs(const Pipeline& pipeline, const PipelineRun& run,
+                                            const glue::Catalogue& catalogue) {
+  if (!run.wall_range) return std::nullopt;
+  std::vector<JobSize> sizes(run.jobs.size());
+  for_each_index(sizes.size(), [&](std::size_t i) {
+    const Prediction& asked = run.jobs[i].prediction;
+    const workload::Workload& job = *pipeline.jobs[i].workload;
+    sizes[i] = cautious_size(asked);
+    if (job.history.empty()) return;
+    const Yardstick own(job, todays_config({.variants = {asked.config}}), false, catalogue);
+    sizes[i].time = with_heavy_runs(sizes[i].time, own);
+    // No log shows these runs, so a cluster that slows the usual one is taken to slow them as much.
+    if (const std::optional<Duration> uncovered = own.heavy().uncovered;
+        uncovered && own.today().spark_time > Duration()) {
+      const double slowdown = to_seconds(asked.spark_time) / to_seconds(own.today().spark_time);
+      sizes[i].time = std::max(sizes[i].time, from_seconds(to_seconds(*uncovered) * slowdown));
+    }
+  });
+  return end_of(pipeline, std::move(sizes));
 }
 
 JobOptions::JobOptions(const PipelineJob& job, const Yardstick& yardstick, const SweepSpace& space,

@@ -63,4 +63,9 @@ class JobOptions {
 /// How long the pipeline must allow for a job whose predicted run takes `time`, since some runs are heavier.
 Duration with_heavy_runs(Duration time, const Yardstick& yardstick);
 
+/// What a limit on time is held against: the end with every job at its 90th percentile, and with the heavy
+/// runs in its records. Nothing for a run with no range.
+std::optional<Duration> end_with_heavy_runs(const Pipeline& pipeline, const PipelineRun& run,
+                                            const glue::Catalogue& catalogue);
+
 }  // namespace gluesim::whatif

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "models/base/error.h"
 #include "models/base/text.h"
@@ -34,51 +35,56 @@ std::optional<std::string> failure_of(const JobRun& job, std::optional<double> q
   return std::nullopt;
 }
 
-std::vector<std::size_t> critical_path(const Pipeline& pipeline, const std::vector<JobRun>& jobs) {
-  const auto last = std::max_element(jobs.begin(), jobs.end(),
-                                     [](const JobRun& a, const JobRun& b) { return a.end < b.end; });
-  std::vector<std::size_t> path{static_cast<std::size_t>(last - jobs.begin())};
-  while (jobs[path.back()].start > Time{}) {
-    const Time start = jobs[path.back()].start;
+std::vector<std::size_t> critical_steps(const Timetable& timetable, const std::vector<Time>& starts,
+                                        const std::vector<Time>& ends) {
+  std::vector<std::size_t> path{
+      static_cast<std::size_t>(std::max_element(ends.begin(), ends.end()) - ends.begin())};
+  while (starts[path.back()] > Time{}) {
+    const Time start = starts[path.back()];
     // One that it waits for or, failing that, the one that made room in the quota.
-    std::vector<std::size_t> suspects = pipeline.jobs[path.back()].after;
-    for (std::size_t job = 0; job < jobs.size(); ++job) suspects.push_back(job);
-    path.push_back(*std::find_if(suspects.begin(), suspects.end(), [&](std::size_t job) {
-      return jobs[job].end == start && jobs[job].start < start;
+    std::vector<std::size_t> suspects = timetable.after(path.back());
+    for (std::size_t step = 0; step < starts.size(); ++step) suspects.push_back(step);
+    path.push_back(*std::find_if(suspects.begin(), suspects.end(), [&](std::size_t step) {
+      return ends[step] == start && starts[step] < start;
     }));
   }
   std::reverse(path.begin(), path.end());
   return path;
 }
 
-void place_jobs(const Pipeline& pipeline, const Timetable& timetable, PipelineRun& run) {
-  std::vector<JobSize> sizes;
-  for (const JobRun& job : run.jobs) {
-    const Prediction& prediction = job.prediction;
-    sizes.push_back({prediction.bill.wall_time, prediction.bill.cost, quota_held(prediction.cluster)});
-  }
+void place_jobs(const Pipeline& pipeline, PipelineRun& run) {
+  const Timetable timetable = timetable_of(pipeline);
+  const std::vector<JobSize> sizes = step_sizes(pipeline, run);
   const std::vector<Time> starts = timetable.starts(sizes);
+  std::vector<Time> ends(starts.size());
+  for (std::size_t step = 0; step < ends.size(); ++step) ends[step] = starts[step] + sizes[step].time;
+  std::vector<std::size_t> steps(starts.size());
+  std::iota(steps.begin(), steps.end(), 0);
+  steps = pipeline.without_waits(std::move(steps));
   for (std::size_t i = 0; i < run.jobs.size(); ++i) {
     JobRun& job = run.jobs[i];
-    job.start = starts[i];
-    job.end = starts[i] + sizes[i].time;
-    job.queued = job.start;
-    for (const std::size_t earlier : pipeline.jobs[i].after) {
-      job.queued = std::min(job.queued, job.start - run.jobs[earlier].end);
-    }
+    job.queued = job.start = starts[steps[i]];
+    job.end = ends[steps[i]];
+    for (const std::size_t earlier : timetable.after(steps[i]))
+      job.queued = std::min(job.queued, job.start - ends[earlier]);
     double held = 0;
     for (std::size_t other = 0; other < sizes.size(); ++other) {
-      if (starts[other] <= job.start && job.start < starts[other] + sizes[other].time)
-        held += sizes[other].dpu;
+      if (starts[other] <= job.start && job.start < ends[other]) held += sizes[other].dpu;
     }
     run.peak_dpu = std::max(run.peak_dpu, held);
-    run.wall_time = std::max(run.wall_time, job.end);
-    run.cost = run.cost + sizes[i].cost;
+    run.cost = run.cost + job.prediction.bill.cost;
   }
-  run.critical_path = critical_path(pipeline, run.jobs);
+  run.wall_time = *std::max_element(ends.begin(), ends.end());
+  for (const std::size_t step : critical_steps(timetable, starts, ends)) {
+    if (const auto job = std::find(steps.begin(), steps.end(), step); job != steps.end()) {
+      run.critical_path.push_back(job - steps.begin());
+    } else {
+      run.waited += sizes[step].time;
+    }
+  }
 }
 
-void add_ranges(const Timetable& timetable, PipelineRun& run) {
+void add_ranges(const Pipeline& pipeline, PipelineRun& run) {
   std::vector<JobSize> fast, slow;
   Interval<Usd> cost;
   for (const JobRun& job : run.jobs) {
@@ -88,7 +94,7 @@ void add_ranges(const Timetable& timetable, PipelineRun& run) {
     fast.push_back({.time = range->wall_time.low, .dpu = slow.back().dpu});
     cost = {cost.low + range->cost.low, cost.high + range->cost.high};
   }
-  run.wall_range = {timetable.end(fast), timetable.end(slow)};
+  run.wall_range = {end_of(pipeline, std::move(fast)), end_of(pipeline, std::move(slow))};
   run.cost_range = cost;
 }
 
@@ -112,7 +118,22 @@ Timetable timetable_of(const Pipeline& pipeline) {
   std::vector<std::vector<std::size_t>> after;
   after.reserve(pipeline.jobs.size());
   for (const PipelineJob& job : pipeline.jobs) after.push_back(job.after);
-  return {std::move(after), pipeline.dpu_quota};
+  return {
+      pipeline.with_waits(std::move(after), [](const workload::PipelineWait& wait) { return wait.after; }),
+      pipeline.dpu_quota};
+}
+
+Duration end_of(const Pipeline& pipeline, std::vector<JobSize> jobs) {
+  return timetable_of(pipeline).end(pipeline.with_waits(std::move(jobs), size_of_wait));
+}
+
+std::vector<JobSize> step_sizes(const Pipeline& pipeline, const PipelineRun& run) {
+  std::vector<JobSize> sizes;
+  for (const JobRun& job : run.jobs) {
+    const Prediction& prediction = job.prediction;
+    sizes.push_back({prediction.bill.wall_time, prediction.bill.cost, quota_held(prediction.cluster)});
+  }
+  return pipeline.with_waits(std::move(sizes), size_of_wait);
 }
 
 JobSize cautious_size(const Prediction& prediction) {
@@ -130,9 +151,8 @@ PipelineRun assemble_run(const Pipeline& pipeline, std::vector<Prediction> predi
       run.partial = fmt::format("{}: {}", job.name, *job.prediction.partial);
   }
   if (run.failure || run.jobs.empty()) return run;
-  const Timetable timetable = timetable_of(pipeline);
-  place_jobs(pipeline, timetable, run);
-  add_ranges(timetable, run);
+  place_jobs(pipeline, run);
+  add_ranges(pipeline, run);
   add_warnings(pipeline, run);
   return run;
 }

@@ -32,6 +32,7 @@ struct PipelineRun {
   std::optional<Interval<Duration>> wall_range;
   std::optional<Interval<Usd>> cost_range;
   std::vector<std::size_t> critical_path;  ///< Each job is the one whose end let the next start.
+  Duration waited{};                       ///< In waits on the critical path.
   double peak_dpu = 0;                     ///< Of the quota.
   Notes notes;                             ///< The pipeline's own, and not its jobs'.
 };
@@ -44,7 +45,13 @@ PipelineRun predict_pipeline(const Pipeline& pipeline, const workload::Config& c
 /// The run that these predictions, one for each job, make.
 PipelineRun assemble_run(const Pipeline& pipeline, std::vector<Prediction> predictions);
 
+/// Of its steps, which are its jobs and its waits.
 Timetable timetable_of(const Pipeline& pipeline);
+inline JobSize size_of_wait(const workload::PipelineWait& wait) { return {.time = wait.time}; }
+/// When the pipeline ends, if its jobs have these sizes.
+Duration end_of(const Pipeline& pipeline, std::vector<JobSize> jobs);
+/// Those of its steps, as the run predicts them.
+std::vector<JobSize> step_sizes(const Pipeline& pipeline, const PipelineRun& run);
 
 /// Its 90th percentile of wall time where it has a range, its cost, and what it holds of the quota.
 JobSize cautious_size(const Prediction& prediction);

@@ -32,25 +32,26 @@ Duration within_quota(const Timetable& timetable, std::vector<JobSize> sizes, st
 }  // namespace
 
 std::vector<Duration> slack_of(const Pipeline& pipeline, const PipelineRun& run) {
-  std::vector<Duration> slack(run.jobs.size());
-  if (run.failure) return slack;
+  if (run.failure) return std::vector<Duration>(run.jobs.size());
   const Timetable timetable = timetable_of(pipeline);
-  std::vector<JobSize> sizes(slack.size());
-  for (std::size_t job = slack.size(); job-- > 0;) {
-    const JobRun& own = run.jobs[job];
+  const std::vector<JobSize> sizes = step_sizes(pipeline, run);
+  const std::vector<Time> starts = timetable.starts(sizes);
+  std::vector<Duration> slack(sizes.size());
+  for (std::size_t step = slack.size(); step-- > 0;) {
     Time latest_end = run.wall_time;
-    for (const std::size_t next : timetable.followers(job))
-      latest_end = std::min(latest_end, run.jobs[next].start + slack[next]);
-    slack[job] = latest_end - own.end;
-    sizes[job] = {.time = own.end - own.start, .dpu = cautious_size(own.prediction).dpu};
+    for (const std::size_t next : timetable.followers(step))
+      latest_end = std::min(latest_end, starts[next] + slack[next]);
+    slack[step] = latest_end - starts[step] - sizes[step].time;
   }
-  for (const std::size_t job : run.critical_path) slack[job] = {};
   const double all_at_once = std::accumulate(sizes.begin(), sizes.end(), 0.0,
                                              [](double sum, const JobSize& size) { return sum + size.dpu; });
-  if (all_at_once <= pipeline.dpu_quota.value_or(all_at_once)) return slack;
-  for_each_index(slack.size(), [&](std::size_t job) {
-    if (slack[job] > Duration()) slack[job] = within_quota(timetable, sizes, job, slack[job], run.wall_time);
-  });
+  for_each_index(all_at_once > pipeline.dpu_quota.value_or(all_at_once) ? slack.size() : 0,
+                 [&](std::size_t step) {
+                   if (slack[step] > Duration())
+                     slack[step] = within_quota(timetable, sizes, step, slack[step], run.wall_time);
+                 });
+  slack = pipeline.without_waits(std::move(slack));
+  for (const std::size_t job : run.critical_path) slack[job] = {};
   return slack;
 }
 

@@ -65,7 +65,7 @@ Duration end_if(const Pipeline& pipeline, const Yardsticks& yardsticks, TimeOf t
   std::vector<JobSize> sizes;
   for (const auto& job : yardsticks)
     sizes.push_back({.time = time_of(*job), .dpu = cautious_size(job->today()).dpu});
-  return timetable_of(pipeline).end(sizes);
+  return end_of(pipeline, std::move(sizes));
 }
 
 class PipelineSearch {
@@ -97,7 +97,9 @@ class PipelineSearch {
     };
     for (int round = 0; round < most_rounds; ++round) {
       const SizeOptions estimates = list(true);
-      if (!look_closer(solve(estimates, scouting_effort).picks.value_or(fastest_of(estimates)))) break;
+      if (!look_closer(pipeline_.without_waits(
+              solve(estimates, scouting_effort).picks.value_or(fastest_of(estimates)))))
+        break;
     }
 
     const SizeOptions sizes = list(false);
@@ -106,7 +108,7 @@ class PipelineSearch {
       result.reason = why_late(sizes, result.deadline.value_or(Duration{}), choice.proved);
       return;
     }
-    const std::vector<std::size_t>& picks = *choice.picks;
+    const std::vector<std::size_t> picks = pipeline_.without_waits(*choice.picks);
     std::vector<Prediction> picked(jobs_.size());
     for_each_index(jobs_.size(),
                    [&](std::size_t job) { picked[job] = jobs_[job]->prediction_of(picks[job]); });
@@ -126,7 +128,8 @@ class PipelineSearch {
   SizeOptions list(bool estimates) {
     SizeOptions sizes;
     for (const auto& job : jobs_) sizes.push_back(job->list(estimates));
-    return sizes;
+    return pipeline_.with_waits(
+        std::move(sizes), [](const workload::PipelineWait& wait) { return std::vector{size_of_wait(wait)}; });
   }
 
   bool look_closer(const std::vector<std::size_t>& picks) {

@@ -27,7 +27,7 @@ bool lists_type(const SweepSpace& space, const std::string& type, const glue::Ca
 }
 
 std::vector<TypeName> types_of(const SweepSpace& space, const Yardstick& yardstick) {
-  if (space.worker_types.empty() && !is_open(space)) return {std::nullopt};
+  if (space.worker_types.empty() && (space.keeps_type || !is_open(space))) return {std::nullopt};
   const glue::Cluster& today = yardstick.today().cluster;
   const glue::Catalogue& catalogue = yardstick.catalogue();
   std::vector<TypeName> types;

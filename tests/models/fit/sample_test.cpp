@@ -97,6 +97,17 @@ TEST(Source, OneThatIsLeftOutIsNamedAndOneThatIsNotThereIsRefused) {
                        "no source is named \"lines\""));
 }
 
+TEST(Source, OneThatASampleLeavesOutGrowsAsTheRestUnlessItIsMostOfTheSample) {
+  const Workload sample = job("revenue/sf0.1");
+  const auto only = [](const char* name) {
+    return Config{.source_sizes = {*full_size.source_sizes.find(name)}};
+  };
+  EXPECT_NEAR(seconds(sample, only("lineitem")) / seconds(sample, full_size), 1, 0.1);
+  EXPECT_LT(seconds(sample, overlay(only("lineitem"), {.data_scale = 1})), 0.9 * seconds(sample, full_size));
+  EXPECT_TRUE(
+      contains(refusal([&] { seconds(sample, only("orders")); }), "/lineitem, which is most of this sample"));
+}
+
 TEST(Sample, SaysWhatItCannotShow) {
   const Notes joined = whatif::predict(job("revenue/sf0.1"), full_size).notes;
   EXPECT_TRUE(joined.has(Code::sample_rates));

@@ -6,7 +6,7 @@
 #include "models/base/quantities.h"
 #include "models/base/text.h"
 #include "models/inputs/scenario/written/file_format.h"
-#include "models/spark/settings.h"
+#include "models/spark/write_shuffle.h"
 
 namespace gluesim::inputs::written {
 namespace {
@@ -43,16 +43,10 @@ ShuffleRead clustering(const Sink& sink, const std::string& codec, double partit
           .advisory_size = delta_write_bin};
 }
 
-/// Whether a partitioned write shuffles unless told otherwise: Iceberg's write.distribution-mode, which was
-/// none in the releases before Glue 5.0, and Delta's merge.repartitionBeforeWrite.
-bool clusters_by_default(const Sink& sink, const JsonObject& step, Draft& draft) {
-  if (sink.kind != SinkKind::iceberg) return sink.kind == SinkKind::delta && step.node().has("merge");
-  const std::string version = draft.workload.baseline.config.glue_version.value_or("");
-  constexpr int first_to_distribute = 5;
-  if (spark::release_of(version).major >= first_to_distribute) return true;
-  if (!step.node().has("cluster_first"))
-    draft.workload.notes.add(Code::undistributed_by_version, version, sink.name);
-  return false;
+/// Whether a partitioned write shuffles unless told otherwise: Iceberg's write.distribution-mode, and Delta's
+/// merge.repartitionBeforeWrite.
+bool clusters_by_default(const Sink& sink, const JsonObject& step) {
+  return sink.kind == SinkKind::iceberg || (sink.kind == SinkKind::delta && step.node().has("merge"));
 }
 
 void set_up_files(const std::string& format, std::int64_t usual_partitions, JsonObject& step, Writer& writer,
@@ -70,7 +64,13 @@ void set_up_files(const std::string& format, std::int64_t usual_partitions, Json
   } else {
     sink.commit_per_file = draft.rates.seconds("commit_file_seconds");
   }
-  if (step.flag("cluster_first", partitions > 1 && clusters_by_default(sink, step, draft))) {
+  if (step.flag("cluster_first", partitions > 1 && clusters_by_default(sink, step))) {
+    if (sink.kind == SinkKind::iceberg && !step.node().has("cluster_first")) {
+      const bool shuffles_today =
+          spark::shuffles_before_writes(draft.workload.baseline.config.glue_version.value_or(""));
+      const auto each = shuffles_today ? std::nullopt : step.find("partitions_per_task");
+      sink.unshuffled_files_per_task = each ? each->number(1, partitions) : partitions;
+    }
     const auto codec = step.find("codec");
     const ShuffleRead read =
         clustering(sink, codec ? lowercase(codec->scalar()) : "", partitions, step.node().has("merge"));

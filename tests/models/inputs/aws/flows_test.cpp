@@ -90,6 +90,17 @@ TEST(Flows, AStateMachineKeepsItsOrderThroughPollingAndNotThroughAChoiceOfJobs) 
   EXPECT_EQ(order_of(flow_of(replaced(machine({task("a")}), "JobName", "JobName.$"))), "?a");
 }
 
+TEST(Flows, AWaitOfFixedLengthIsSavedAndVariesWhereARunMaySkipIt) {
+  const std::string pause = R"("pause": {"Type": "Wait", "Seconds": 90, "Next": "b"})";
+  const auto saved_wait = [](const std::string& text) {
+    return flow_of(to_saved_json(flow_of(text))).steps.at(1);
+  };
+  const Flow::Step always = saved_wait(machine({task("a", "pause"), pause, task("b")}));
+  EXPECT_EQ(always.wait, std::chrono::seconds(90));
+  EXPECT_FALSE(always.varies);
+  EXPECT_TRUE(saved_wait(machine({task("a", "?"), choice("?", "pause", "b"), pause, task("b")})).varies);
+}
+
 TEST(Flows, AFaultyDefinitionIsRefusedWithItsPlace) {
   const auto error = [](const std::string& text) { return testing::refusal([&] { flow_of(text); }); };
   EXPECT_THAT(error(machine({task("a", "z")})), HasSubstr(R"(States.a.Next: no state here is named "z")"));

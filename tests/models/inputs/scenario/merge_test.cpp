@@ -93,9 +93,29 @@ TEST(WrittenIceberg, DistributesAPartitionedWriteFromGlueFive) {
                      R"({"read": "t"}, {"write": "o", "format": "iceberg", "partitions": 3})", version);
   };
   EXPECT_EQ(tasks(on("4.0")).size(), 1);
-  EXPECT_TRUE(from_text(on("4.0")).notes.has(Code::undistributed_by_version));
+  EXPECT_TRUE(run(from_text(on("4.0"))).notes.has(Code::undistributed_by_version));
   // Three partitions do not mean three tasks, since AQE cuts each into pieces.
   EXPECT_GT(tasks(on("5.0")).at(1), 50);
+}
+
+TEST(WrittenIceberg, ItsShuffleFollowsTheVersionThatIsAskedAboutUnlessItIsStated) {
+  const auto on = [](const char* version, const std::string& more = "") {
+    return from_text(table_job(
+        R"("format": "parquet")",
+        R"({"read": "t"}, {"union": "t"}, {"write": "o", "format": "iceberg", "partitions": 30)" + more + "}",
+        version));
+  };
+  const Config four{.glue_version = "4.0"}, five{.glue_version = "5.0"};
+  const double shuffled = seconds(on("5.0", R"(, "cluster_first": true)"));
+  const double direct = seconds(on("4.0", R"(, "cluster_first": false)"));
+  EXPECT_GT(std::abs(direct / shuffled - 1), 0.1);
+  for (const Workload& job : {on("4.0"), on("5.0"), from_text(to_scenario(on("4.0")))}) {
+    EXPECT_EQ(seconds(job, four), direct);
+    EXPECT_EQ(seconds(job, five), shuffled);
+    EXPECT_FALSE(run(job, four).notes.has(Code::write_shuffle_kept));
+  }
+  EXPECT_EQ(run(on("5.0", R"(, "cluster_first": true)"), four).stages.size(), 3);
+  EXPECT_EQ(run(on("4.0", R"(, "cluster_first": false)"), five).stages.size(), 2);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "models/base/json_node.h"
 #include "models/platform/files.h"
+#include "tests/support/aws_samples.h"
 #include "tests/support/program.h"
 
 namespace gluesim::testing {
@@ -294,6 +295,40 @@ TEST_F(Check, APipelineIsHeldToItsDeadlineOnThePlansClusters) {
 TEST_F(Check, APlansOptionWithoutAPlanIsAnError) {
   folder.write("job.json", scenario(R"("expect": {"max_cost": 1})"));
   EXPECT_EQ(check({"job.json", "--allow-unknown"}), 2);
+}
+
+TEST_F(Check, APackedOrPipedScenarioKeepsItsExpectations) {
+  const std::string text = scenario(R"("runs_per_month": 100, "expect": {"max_monthly_cost": 20})");
+  folder.write("jobs/job.json.gz", run_program({"gzip"}, {.input = text}).output);
+  folder.write("jobs/runs.json.gz", run_program({"gzip"}, {.input = runs_json({{}})}).output);
+  for (const char* input : {"jobs/job.json.gz", "jobs"}) EXPECT_EQ(check({input}), 1) << errors;
+  const Result piped = run_gluesim({"check", "-", "--max-cost", "100"}, {.input = text});
+  EXPECT_EQ(piped.status, 1);
+  EXPECT_THAT(piped.output, HasSubstr("a month, over the limit"));
+}
+
+TEST_F(Check, APipelinesDeadlineAllowsForEachJobsHeavyRuns) {
+  std::vector<RunSample> runs;
+  for (int night = 1; night <= 20; ++night)
+    runs.push_back({.number = night, .workers = 5, .seconds = night % 7 == 0 ? 3000 : 120});
+  folder.write("job/runs.json", runs_json(runs));
+  folder.write("job/log", glue_log("star_join/G.1Xx5", runs.back()));
+  folder.write("both.json", R"({"deadline": "55m", "jobs": [{"name": "first", "input": "job/log"},
+    {"name": "second", "input": "job", "after": "first"}]})");
+  EXPECT_EQ(check({"both.json"}), 0) << output;
+  EXPECT_EQ(check({"both.json", "--workers", "3"}), 1) << output;
+
+  folder.write("both.json", replaced(folder.read("both.json"), "55m", "30m"));
+  EXPECT_EQ(check({"both.json"}), 1);
+  EXPECT_THAT(output, HasSubstr("of the heavy runs"));
+  EXPECT_THAT(unwrapped(run_gluesim({"predict", folder / "both.json"}).output),
+              HasSubstr("misses its deadline"));
+}
+
+TEST_F(Check, AWarningNamesItsFileOnce) {
+  folder.write("job.json", scenario(R"("rates": {"task_seconds": 1}, "expect": {"max_cost": 1})"));
+  check({"job.json"});
+  EXPECT_THAT(errors, HasSubstr("warning: job.json: rates: "));
 }
 
 }  // namespace

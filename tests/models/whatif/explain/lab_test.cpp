@@ -1,7 +1,9 @@
 #include <gtest/gtest.h>
 
+#include "models/base/text.h"
 #include "models/whatif/explain/explain.h"
 #include "models/whatif/explain/run_difference.h"
+#include "models/whatif/sweep.h"
 #include "tests/support/jobs.h"
 
 namespace gluesim::testing {
@@ -29,6 +31,16 @@ TEST(LabFixes, SaveWhatTheySavedOnRealSpark) {
     }
     const double real = fix.before - fix.after;
     EXPECT_NEAR(saved, real, fix.tolerance * real) << fix.rule;
+  }
+}
+
+TEST(LabFixes, IdleWorkersAreCutToTheSizeThatASweepPicks) {
+  for (const char* log : {"fixed_partitions/G.1Xx10", "window_dedup/G.1Xx10"}) {
+    const whatif::LoadedJob job = lab_job(log);
+    const whatif::Sweep swept = whatif::sweep(job.workload, {}, {}, {.ranges = false});
+    const glue::Cluster& pick = swept.candidates.at(swept.recommended.value()).prediction.cluster;
+    EXPECT_TRUE(contains(whatif::explain(job).findings.back().advice, " " + glue::describe(pick) + '.'))
+        << log;
   }
 }
 

@@ -167,6 +167,43 @@ TEST_F(FleetTerms, AnImportedPipelineIsAsLongAndAsDearAsItsRecords) {
   EXPECT_NEAR(number_at(run, "cost_usd"), 10 * 4800 * per_worker_second, 0.05);
 }
 
+TEST_F(FleetTerms, AWaitStateTakesItsTime) {
+  add_pipeline_jobs();
+  const auto wait = [](int seconds) {
+    return machine(fmt::format(R"("first": {{"Type": "Wait", "Seconds": {}, "Next": "side"}}, )", seconds));
+  };
+  folder.write("all/nightly.json", wait(1000));
+  EXPECT_EQ(number_at(with(at(at(audit(), "pipelines").items().at(0), "jobs"), "name", "side").value(),
+                      "slack_seconds"),
+            2000);
+
+  const std::string imported = folder / "imported.json";
+  EXPECT_THAT(run_gluesim({"import", folder.write("all/nightly.json", wait(7200)), "-o", imported}).errors,
+              Not(HasSubstr("Not mapped")));
+  const JsonNode run = JsonNode::parse(run_gluesim({"predict", imported, "--format", "json"}).output, "run");
+  EXPECT_NEAR(number_at(run, "wall_seconds"), 7200 + 608 + 608, 10);
+}
+
+TEST_F(FleetTerms, ThePageShowsTheWarnings) {
+  add_job("nightly");
+  std::vector<std::string> arguments = policy(R"({"match": "nihgtly", "deadline": "1h"})");
+  arguments.insert(arguments.end(), {"--format", "html"});
+  EXPECT_THAT(run(arguments).output, HasSubstr("name matches"));
+}
+
+TEST_F(FleetTerms, ASweepThatTheRecordsCannotAnswerSaysSoInItsStatus) {
+  const RunSample newest = add_job("nightly").back();
+  EXPECT_EQ(run_gluesim({"sweep", folder / "all/nightly"}).status, 1);
+  add_metrics(newest, 3);
+  EXPECT_EQ(run_gluesim({"sweep", folder / "all/nightly"}).status, 0);
+}
+
+TEST_F(FleetTerms, ANameThatLooksLikeAnOptionStaysAsItIs) {
+  add_job("‹workers›");
+  EXPECT_TRUE(with(at(audit(), "jobs"), "name", "‹workers›"));
+  EXPECT_THAT(run({"--format", "csv"}).output, HasSubstr("\n‹workers›,"));
+}
+
 TEST_F(FleetTerms, WrittenChangesKeepANameAsTextAndEveryOtherField) {
   const std::string name = R"(a\"${x}\n'b)";  // As JSON spells it.
   std::vector<RunSample> runs = add_job("idle");

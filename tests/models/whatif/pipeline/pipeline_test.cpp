@@ -3,6 +3,7 @@
 #include "models/base/text.h"
 #include "models/platform/files.h"
 #include "models/whatif/load.h"
+#include "models/whatif/pipeline/slack.h"
 #include "models/whatif/pipeline/sweep.h"
 #include "tests/support/program.h"
 
@@ -168,6 +169,26 @@ TEST(PipelineSweep, ADeadlineAllowsForAJobsHeavyRuns) {
   const PipelineSweep roomy = sweep_pipeline(pipeline, {.workers = {2, 5}}, {.deadline = 9h});
   EXPECT_EQ(roomy.recommended.value_or(PipelineRun{}).jobs.at(0).prediction.cluster.workers, 5);
   EXPECT_TRUE(roomy.notes.has(Code::heavy_runs_not_covered));
+}
+
+TEST(PipelineSweep, AWaitHoldsUpOnlyWhatFollowsItAndHoldsNoQuota) {
+  const auto with_wait = [](const std::string& time) {
+    return parse(R"({"dpu_quota": 60, "jobs": [{"name": "pause", "wait": ")" + time + R"("},)" +
+                 job("long", 160) + "," + job("last", 32, R"(, "after": ["long", "pause"])") + "]}");
+  };
+  const PipelineRun brief = predict_pipeline(with_wait("1m")), slow = predict_pipeline(with_wait("1h"));
+  EXPECT_EQ(brief.wall_time, wall(brief, 0) + wall(brief, 1));
+  EXPECT_EQ(slow.wall_time, 1h + wall(slow, 1));
+  EXPECT_EQ(slow.cost, brief.cost);
+  EXPECT_THAT(slow.critical_path, ElementsAre(1));
+  EXPECT_THAT(slack_of(with_wait("1h"), slow), ElementsAre(1h - wall(slow, 0), 0s));
+
+  const SweepSpace space{.workers = {2, 5, 9}};
+  const PipelineRun best =
+      sweep_pipeline(with_wait("1h"), space, {.deadline = 62min + 30s}).recommended.value_or(PipelineRun{});
+  EXPECT_EQ(best.jobs.at(1).prediction.cluster.workers, 9);
+  EXPECT_FALSE(sweep_pipeline(with_wait("1h"), space, {.deadline = 1h}).recommended);
+  EXPECT_THAT(error_of(R"({"jobs": [{"name": "pause", "wait": "1m"}]})"), HasSubstr("add a job"));
 }
 
 TEST(PipelineSweep, ADataScaleMultipliesEachJobsOwn) {
