@@ -187,29 +187,33 @@ def measure(gluesim: str, cases: list[Case], worst: int) -> dict[str, dict[str, 
             lambda case: Result(case, predict(gluesim, case.logs, case.flags)), cases
         ):
             suites[result.case.suite].append(result)
-        replays = suites["replay"]
+        replays = suites.get("replay", [])
         nudged = list(
             pool.map(
                 lambda r: predict(gluesim, r.case.logs, "--data-scale 1.001"), replays
             )
         )
     figures = {suite: suite_figures(results) for suite, results in suites.items()}
-    figures["planning"] = {
-        "task_counts": task_counts_right(
-            suites["resize"], {r.case.logs[0]: r.answer for r in replays}
-        ),
-        "picks": picks_right(suites["resize"], replays),
-        "jump": max(
+    resized = suites.get("resize", [])
+    answers = {r.case.logs[0]: r.answer for r in replays}
+    planning = {}
+    if any(r.case.target_log() in answers for r in resized):
+        planning["task_counts"] = task_counts_right(resized, answers)
+    if resized:
+        planning["picks"] = picks_right(resized, replays)
+    if replays:
+        planning["jump"] = max(
             abs(n["spark_seconds"] / r.answer["spark_seconds"] - 1)
             for n, r in zip(nudged, replays)
-        ),
-    }
+        )
     tables = [r for name in TABLE_SUITES for r in suites.get(name, [])]
     if tables:
         logs = {r.case.logs[0] for r in tables}
-        figures["planning"]["table_task_counts"] = task_counts_right(
+        planning["table_task_counts"] = task_counts_right(
             tables, {log: predict(gluesim, (log,)) for log in logs}
         )
+    if planning:
+        figures["planning"] = planning
     for suite, values in figures.items():
         results = suites.get(suite, [])
         print(
