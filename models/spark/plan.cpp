@@ -334,6 +334,7 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   const std::vector<double> scales = source_scales(workload, config);
   if (config.changes_data()) plan.notes.add(notes_on_growth(workload, scales, config));
   if (plan.settings.release < first_adaptive_iceberg) {
+    if (workload.evidence != Evidence::event_log) refuse_delta_merges_on_read(workload);
     if (auto unshuffled = without_write_shuffles(workload, plan.notes))
       plan.rewritten = std::make_shared<const Workload>(std::move(*unshuffled));
   }
@@ -345,7 +346,6 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   }
   const Workload& planned = plan.rewritten ? *plan.rewritten : workload;
 
-  
   if (entries == Entries::groups) {
     if (Plan quick = plan; GraphBuilder(planned, scales, entries, true, quick).build(settings)) return quick;
   }

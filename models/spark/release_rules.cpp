@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "models/base/error.h"
 #include "models/spark/iceberg_splits.h"
 #include "models/spark/write_shuffle.h"
 
@@ -105,6 +106,21 @@ Notes note_kept_writes(const Workload& workload, const Settings& now, const Conf
     }
   }
   return notes;
+}
+
+void refuse_delta_merges_on_read(const Workload& workload) {
+  for (const Action& action : workload.actions) {
+    if (action.steps.empty()) continue;
+    const std::optional<Sink>& sink = action.steps.back().sink;
+    if (!sink || sink->kind != SinkKind::delta || sink->rewrite) continue;
+    for (const Step& step : action.steps) {
+      const std::vector<std::string> names = step.shape.operators.names();
+      if (std::count(names.begin(), names.end(), "MergeRows") == 0) continue;
+      throw InputError(
+          action.name +
+          ": before Glue 5.0, Delta writes no deletion vectors; use Glue 5.0 or later, or copy_on_write");
+    }
+  }
 }
 
 }  // namespace gluesim::spark

@@ -39,4 +39,7 @@ Notes note_new_filters(const workload::Workload& workload, const Settings& now,
 Notes note_kept_writes(const workload::Workload& workload, const Settings& now,
                        const workload::Config& asked);
 
+/// For releases before Glue 5.0's, whose Delta writes no deletion vectors. Throws InputError.
+void refuse_delta_merges_on_read(const workload::Workload& workload);
+
 }  // namespace gluesim::spark

@@ -9,7 +9,6 @@
 
 #include "models/base/lists.h"
 #include "models/inputs/scenario/written/sinks.h"
-#include "models/spark/settings.h"
 
 namespace gluesim::inputs::written {
 namespace {
@@ -160,12 +159,6 @@ void merge(JsonObject& step, Table& target, FrameId changes, Frames& frames, Dra
         fmt::format(R"(a merge reads whole rows, and "{}" of its target would shrink them; )"
                     R"(use "key_columns" or "partitions_read", and a second source for other reads)",
                     key));
-  }
-  const std::string version = draft.workload.baseline.config.glue_version.value_or("");
-  constexpr int first_with_vectors = 5;
-  if (on_read && table.format == "delta" && spark::release_of(version).major < first_with_vectors) {
-    step.require("mode").fail(fmt::format(
-        "the Delta of Glue {} writes no deletion vectors; use Glue 5.0 or later, or copy_on_write", version));
   }
   // Iceberg's merge-on-read scans every file whichever hold a match, so the share tells only the partitions
   // written.

@@ -71,6 +71,12 @@ TEST(WrittenMerge, NamesWhatIsWrong) {
   expect_refusal(table_job(R"("format": "delta", "delete_files": 5)", R"({"count": true})"), "delete_files");
 }
 
+TEST(WrittenDelta, MergesOnReadOnlyOnAVersionThatHasDeletionVectors) {
+  const Config four{.glue_version = "4.0"};
+  EXPECT_THROW(run(from_text(merge_job("delta", "5%", "merge_on_read")), four), InputError);
+  EXPECT_TRUE(run(from_text(merge_job("delta", "5%")), four).succeeds());
+}
+
 TEST(WrittenDelta, ReplaysItsLogOnceBeforeTheFirstScan) {
   const auto counts =
       tasks(table_job(R"("format": "delta")", R"({"read": "t"}, {"count": true}, {"count": true})"));
