@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <vector>
 
 #include "models/answers/exports/exports.h"
 #include "models/answers/exports/text_writer.h"
@@ -16,26 +18,24 @@ constexpr Duration period = std::chrono::seconds(30);  // Glue reports this ofte
 /// median, and 1 at twice the ratio.
 constexpr double skewness_factor = 5;
 
+using Periods = std::vector<whatif::Level::Period>;
+
 /// Tasks that are running or pending.
-whatif::Level open_tasks(const whatif::Timeline& timeline) {
-  std::vector<whatif::Level::Change> changes;
-  changes.reserve(timeline.stages.size() + timeline.attempts.size());
-  for (const whatif::Timeline::Stage& stage : timeline.stages) {
-    changes.push_back({stage.submitted, static_cast<double>(stage.tasks)});
-  }
+Periods open_tasks(const whatif::Timeline& timeline, std::span<const Time> ends) {
+  whatif::Level level(ends);
+  for (const whatif::Timeline::Stage& stage : timeline.stages)
+    level.change(stage.submitted, static_cast<double>(stage.tasks));
   for (const sim::Attempt& attempt : timeline.attempts) {
-    if (attempt.end == sim::AttemptEnd::succeeded) changes.push_back({attempt.finish, -1});
+    if (attempt.end == sim::AttemptEnd::succeeded) level.change(attempt.finish, -1);
   }
-  return whatif::Level(std::move(changes));
+  return level.periods();
 }
 
-whatif::Level live_executors(const whatif::Timeline& timeline) {
-  std::vector<whatif::Level::Change> changes;
-  for (const whatif::Timeline::Executor& executor : timeline.executors) {
-    changes.push_back({executor.arrived, 1});
-    changes.push_back({executor.left, -1});
-  }
-  return whatif::Level(std::move(changes));
+Periods live_executors(const whatif::Timeline& timeline, std::span<const Time> ends) {
+  whatif::Level level(ends);
+  for (const whatif::Timeline::Executor& executor : timeline.executors)
+    level.hold(executor.arrived, executor.left, 1);
+  return level.periods();
 }
 
 /// For each period, the largest skewness of the stages that ran in it.
@@ -59,28 +59,23 @@ std::vector<double> skewness(const whatif::Timeline& timeline, std::size_t perio
 void write_cloudwatch_csv(const workload::Workload& /*job*/, const whatif::Prediction& prediction,
                           const WritePiece& write) {
   const whatif::Timeline timeline = whatif::simulated_timeline(prediction);
-  const whatif::Level busy = busy_slots(timeline);
-  const whatif::Level slots = live_slots(timeline);
-  const whatif::Level executors = live_executors(timeline);
-  const whatif::Level open = open_tasks(timeline);
-  const std::vector<double> skew =
-      skewness(timeline, static_cast<std::size_t>((timeline.end + period - Duration(1)) / period));
+  std::vector<Time> ends;
+  for (Time from{}; from < timeline.end; from += period)
+    ends.push_back(std::min(from + period, timeline.end));
+  const Periods busy = busy_slots(timeline, ends), slots = live_slots(timeline, ends);
+  const Periods executors = live_executors(timeline, ends), open = open_tasks(timeline, ends);
+  const std::vector<double> skew = skewness(timeline, ends.size());
 
   TextWriter csv(write);
   csv.add(
       "seconds,glue.driver.ExecutorAllocationManager.executors.numberAllExecutors,"
       "glue.driver.ExecutorAllocationManager.executors.numberMaxNeededExecutors,"
       "glue.driver.workerUtilization,glue.driver.skewness.stage\n");
-  Time from{};
-  for (const double stage_skewness : skew) {
-    const Time to = std::min(from + period, timeline.end);
-    const Time sampled = to - Duration(1);
-    const double tasks = std::max(open.at(sampled), busy.at(sampled));
-    const double offered = slots.area(from, to);
-    csv.format("{:.3f},{:.0f},{:.0f},{:.3f},{:.3f}\n", to_seconds(to), executors.at(sampled),
+  for (std::size_t row = 0; row < ends.size(); ++row) {
+    const double tasks = std::max(open[row].last, busy[row].last);
+    csv.format("{:.3f},{:.0f},{:.0f},{:.3f},{:.3f}\n", to_seconds(ends[row]), executors[row].last,
                std::ceil(tasks / prediction.detail->plan.slots_per_executor),
-               offered > 0 ? std::max(0.0, busy.area(from, to)) / offered : 0.0, stage_skewness);
-    from = to;
+               slots[row].area > 0 ? busy[row].area / slots[row].area : 0.0, skew[row]);
   }
   csv.flush();
 }

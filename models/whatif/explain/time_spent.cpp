@@ -138,26 +138,31 @@ const CauseNames& names_of(Cause cause) { return cause_names.at(static_cast<std:
 
 TimeSpent time_spent(const Prediction& prediction) {
   const Timeline timeline = simulated_timeline(prediction);
-  const Level busy = busy_slots(timeline);
-  const Level live = live_slots(timeline);
 
   TimeSpent spent{.critical_path = critical_path(*prediction.detail)};
   ByCause<Duration> time;
   ByCause<double> slot_seconds;
   time[Cause::start_up] = prediction.bill.execution_time - timeline.end;
-  for (const Stretch& stretch : stretches(prediction, timeline, spent.critical_path)) {
-    const double worked = busy.area(stretch.from, stretch.to);
+  const std::vector<Stretch> all = stretches(prediction, timeline, spent.critical_path);
+  std::vector<Time> ends;
+  ends.reserve(all.size());
+  for (const Stretch& stretch : all) ends.push_back(stretch.to);
+  const std::vector<Level::Period> busy = busy_slots(timeline, ends), live = live_slots(timeline, ends);
+  double offered = 0;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Stretch& stretch = all[i];
+    const double worked = busy[i].area;
+    offered += live[i].area;
     time[stretch.time] += stretch.to - stretch.from;
     slot_seconds[Cause::tasks] += worked;
-    slot_seconds[stretch.idle] += std::max(0.0, live.area(stretch.from, stretch.to) - worked);
+    slot_seconds[stretch.idle] += std::max(0.0, live[i].area - worked);
   }
   for (std::size_t cause = 0; cause < cause_names.size(); ++cause) {
     if (time.amounts[cause] > Duration{})
       spent.time.push_back({static_cast<Cause>(cause), time.amounts[cause]});
   }
   spent.cost = priced(prediction, slot_seconds);
-  if (const double all = live.area({}, timeline.end); all > 0)
-    spent.busy_share = slot_seconds[Cause::tasks] / all;
+  if (offered > 0) spent.busy_share = slot_seconds[Cause::tasks] / offered;
   return spent;
 }
 

@@ -27,7 +27,9 @@ sim::AttemptEnd attempt_end(recording::TaskEnd end) {
 
 Timeline simulated_timeline(const Prediction& prediction) {
   const Detail& detail = *prediction.detail;
-  Timeline timeline{.end = prediction.spark_time, .attempts = detail.run.timeline};
+  Timeline timeline{
+      .end = prediction.spark_time, .attempts = detail.run.timeline, .owner = prediction.detail};
+  timeline.stages.reserve(detail.plan.stages.size());
   for (const sim::ExecutorLife& life : detail.run.executors) {
     const std::size_t index = timeline.executors.size();
     const int slots = index < detail.cluster.executors.size()
@@ -53,23 +55,29 @@ Timeline recorded_timeline(const recording::Recording& run) {
     timeline.executors.push_back(
         {executor.added, executor.removed.value_or(run.end), std::max(1, executor.cores / task_cpus)});
   }
+  const auto attempts = std::make_shared<std::vector<sim::Attempt>>();
   for (const recording::Stage& stage : run.stages) {
     for (const recording::Task& task : stage.tasks) {
-      timeline.attempts.push_back({.launch = task.launch,
-                                   .finish = task.finish,
-                                   .task = task.index,
-                                   .stage = static_cast<sim::StageIndex>(timeline.stages.size()),
-                                   .executor = task.executor,
-                                   .end = attempt_end(task.end)});
+      attempts->push_back({.launch = task.launch,
+                           .finish = task.finish,
+                           .task = task.index,
+                           .stage = static_cast<sim::StageIndex>(timeline.stages.size()),
+                           .executor = task.executor,
+                           .end = attempt_end(task.end)});
     }
     timeline.stages.push_back(
         {stage.id, stage.name, stage.task_count, stage.submitted, stage.completed.value_or(run.end)});
   }
+  timeline.attempts = *attempts;
+  timeline.owner = attempts;
   return timeline;
 }
 
 std::vector<TaskTimes> task_times(const Timeline& timeline) {
   std::vector<std::vector<Duration>> times(timeline.stages.size());
+  for (std::size_t stage = 0; stage < times.size(); ++stage)
+    times[stage].reserve(
+        std::min(static_cast<std::size_t>(timeline.stages[stage].tasks), timeline.attempts.size()));
   for (const sim::Attempt& attempt : timeline.attempts) {
     if (attempt.end == sim::AttemptEnd::succeeded)
       times[attempt.stage].push_back(attempt.finish - attempt.launch);
@@ -80,51 +88,39 @@ std::vector<TaskTimes> task_times(const Timeline& timeline) {
   return summaries;
 }
 
-Level::Level(std::vector<Change> changes) {
-  std::sort(changes.begin(), changes.end(), [](const Change& a, const Change& b) { return a.at < b.at; });
-  steps_.reserve(changes.size());
-  Step last{changes.empty() ? Time{} : changes.front().at};
-  for (const Change& change : changes) {
-    last = {change.at, last.level + change.by,
-            last.area_before + last.level * to_seconds(change.at - last.from)};
-    if (!steps_.empty() && steps_.back().from == change.at) steps_.pop_back();
-    steps_.push_back(last);
+void Level::change(Time at, double by) {
+  const auto end = std::upper_bound(ends_.begin(), ends_.end(), at);
+  if (end == ends_.end()) return;
+  Changes& changes = changes_[static_cast<std::size_t>(end - ends_.begin())];
+  changes.sum += by;
+  changes.ticks += by * static_cast<double>((*end - at).count());
+}
+
+std::vector<Level::Period> Level::periods() const {
+  std::vector<Period> all;
+  all.reserve(ends_.size());
+  double level = 0;
+  for (std::size_t i = 0; i < ends_.size(); ++i) {
+    const Duration length = ends_[i] - (i == 0 ? Time{} : ends_[i - 1]);
+    const std::chrono::duration<double, Duration::period> area(level * static_cast<double>(length.count()) +
+                                                               changes_[i].ticks);
+    level += changes_[i].sum;
+    all.push_back({Seconds(area).count(), level});
   }
+  return all;
 }
 
-const Level::Step* Level::step_at(Time instant) const {
-  const auto next = std::upper_bound(steps_.begin(), steps_.end(), instant,
-                                     [](Time time, const Step& step) { return time < step.from; });
-  return next == steps_.begin() ? nullptr : &*std::prev(next);
+std::vector<Level::Period> busy_slots(const Timeline& timeline, std::span<const Time> ends) {
+  Level level(ends);
+  for (const sim::Attempt& attempt : timeline.attempts) level.hold(attempt.launch, attempt.finish, 1);
+  return level.periods();
 }
 
-double Level::at(Time instant) const {
-  const Step* step = step_at(instant);
-  return step != nullptr ? step->level : 0;
-}
-
-double Level::area_before(Time instant) const {
-  const Step* step = step_at(instant);
-  return step != nullptr ? step->area_before + step->level * to_seconds(instant - step->from) : 0;
-}
-
-Level busy_slots(const Timeline& timeline) {
-  std::vector<Level::Change> changes;
-  changes.reserve(2 * timeline.attempts.size());
-  for (const sim::Attempt& attempt : timeline.attempts) {
-    changes.push_back({attempt.launch, 1});
-    changes.push_back({attempt.finish, -1});
-  }
-  return Level(std::move(changes));
-}
-
-Level live_slots(const Timeline& timeline) {
-  std::vector<Level::Change> changes;
-  for (const Timeline::Executor& executor : timeline.executors) {
-    changes.push_back({executor.arrived, static_cast<double>(executor.slots)});
-    changes.push_back({executor.left, -static_cast<double>(executor.slots)});
-  }
-  return Level(std::move(changes));
+std::vector<Level::Period> live_slots(const Timeline& timeline, std::span<const Time> ends) {
+  Level level(ends);
+  for (const Timeline::Executor& executor : timeline.executors)
+    level.hold(executor.arrived, executor.left, executor.slots);
+  return level.periods();
 }
 
 }  // namespace gluesim::whatif

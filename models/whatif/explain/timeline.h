@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -25,7 +27,8 @@ struct Timeline {
   Time end{};
   std::vector<Executor> executors;
   std::vector<Stage> stages;  ///< Beside the plan's, or the recording's.
-  std::vector<sim::Attempt> attempts;
+  std::span<const sim::Attempt> attempts;
+  std::shared_ptr<const void> owner;  ///< Of the attempts.
 };
 
 /// The prediction must have its detail.
@@ -37,31 +40,38 @@ using recording::TaskTimes;
 /// Beside timeline.stages.
 std::vector<TaskTimes> task_times(const Timeline& timeline);
 
-/// A quantity that rises and falls in steps, such as the tasks that are running.
+/// A quantity that rises and falls in steps, such as the tasks that are running, over periods that follow one
+/// another from the start of the run. Changes may come in any order, and are not kept.
 class Level {
  public:
-  struct Change {
-    Time at{};
-    double by = 0;
+  struct Period {
+    double area = 0;  ///< In units times seconds.
+    double last = 0;  ///< The level just before the period ends.
   };
-  explicit Level(std::vector<Change> changes);
 
-  /// The area under it between two instants, in units times seconds.
-  double area(Time from, Time to) const { return area_before(to) - area_before(from); }
-  double at(Time instant) const;
+  /// `ends` are in order, and must outlive it.
+  explicit Level(std::span<const Time> ends) : ends_(ends), changes_(ends.size()) {}
+
+  void change(Time at, double by);
+  void hold(Time from, Time to, double amount) {
+    change(from, amount);
+    change(to, -amount);
+  }
+  /// Beside the ends.
+  std::vector<Period> periods() const;
 
  private:
-  struct Step {
-    Time from{};
-    double level = 0, area_before = 0;
+  struct Changes {
+    double sum = 0;
+    double ticks =
+        0;  ///< Each times what is left of its period. Whole numbers, so their order does not matter.
   };
-  const Step* step_at(Time instant) const;
-  double area_before(Time instant) const;
 
-  std::vector<Step> steps_;
+  std::span<const Time> ends_;
+  std::vector<Changes> changes_;
 };
 
-Level busy_slots(const Timeline& timeline);
-Level live_slots(const Timeline& timeline);
+std::vector<Level::Period> busy_slots(const Timeline& timeline, std::span<const Time> ends);
+std::vector<Level::Period> live_slots(const Timeline& timeline, std::span<const Time> ends);
 
 }  // namespace gluesim::whatif
