@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "models/base/error.h"
 #include "models/base/quantities.h"
@@ -249,19 +250,38 @@ Duration time_so_far(const RunRecord& record, std::optional<std::int64_t> now_ms
   return timeout ? std::min<Duration>(since, std::chrono::minutes(*timeout)) : since;
 }
 
+/// The hashes that several ids have, in order. Few do, and a table of all the ids would outgrow the
+/// processor's cache.
+std::vector<std::size_t> repeated_hashes(const std::vector<const RunRecord*>& runs) {
+  std::vector<std::size_t> hashes, repeated;
+  hashes.reserve(runs.size());
+  for (const RunRecord* run : runs) hashes.push_back(std::hash<std::string>()(run->id));
+  std::sort(hashes.begin(), hashes.end());
+  for (std::size_t i = 1; i < hashes.size(); ++i) {
+    if (hashes[i] == hashes[i - 1]) repeated.push_back(hashes[i]);
+  }
+  return repeated;
+}
+
 /// The job's records, newest first and each run once. Pages may list a run both before and after its end.
 std::vector<const RunRecord*> runs_of(const Records& records, const std::string& name) {
   std::vector<const RunRecord*> runs;
-  std::unordered_map<std::string_view, std::size_t> places(records.runs.size());
   for (const RunRecord& record : records.runs) {
-    if (record.job_name != name && !record.job_name.empty()) continue;
-    const std::size_t place =
-        record.id.empty() ? runs.size() : places.try_emplace(record.id, runs.size()).first->second;
-    if (place == runs.size()) {
-      runs.push_back(&record);
-    } else if (!has_ended(*runs[place]) &&
-               (has_ended(record) || record.execution_time > runs[place]->execution_time)) {
-      runs[place] = &record;
+    if (record.job_name == name || record.job_name.empty()) runs.push_back(&record);
+  }
+  if (const std::vector<std::size_t> repeated = repeated_hashes(runs); !repeated.empty()) {
+    std::unordered_map<std::string_view, std::size_t> places(repeated.size());
+    for (const RunRecord* record : std::exchange(runs, {})) {
+      const bool may_repeat = !record->id.empty() && std::binary_search(repeated.begin(), repeated.end(),
+                                                                        std::hash<std::string>()(record->id));
+      const std::size_t place =
+          may_repeat ? places.try_emplace(record->id, runs.size()).first->second : runs.size();
+      if (place == runs.size()) {
+        runs.push_back(record);
+      } else if (!has_ended(*runs[place]) &&
+                 (has_ended(*record) || record->execution_time > runs[place]->execution_time)) {
+        runs[place] = record;
+      }
     }
   }
   const auto is_newer = [](const RunRecord* a, const RunRecord* b) {
