@@ -80,20 +80,10 @@ FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const 
   const int slots_each = std::max(1, *workload.baseline.executor_cores / structure.settings.task_cpus);
   const spark::Hardware hardware = glue::resolve_cluster(catalogue, workload.baseline, {}).hardware;
   const int slots = slots_each * hardware.executors;
-  const auto steps = steps_of(workload);
-  const PlannedStages plans(run);
-  for_each(steps.size(), [&](std::size_t position) {
-    Step& step = steps[position];
-    const StepEvidence& evidence = structure.evidence[static_cast<std::size_t>(step.id)];
+  for (Step& step : steps_of(workload))
     step.recorded.concurrency =
         static_cast<double>(std::min<std::int64_t>(slots, std::ssize(step.recorded.samples)));
-    // A union's branches share their stage's totals.
-    const double share =
-        static_cast<double>(evidence.tasks.size()) / static_cast<double>(evidence.stage->tasks.size());
-    step.memory = fit_memory(plans, *evidence.stage->stage, evidence.settings, slots_each,
-                             share > 0 ? step.read.bytes * (1 / share) : Bytes());
-    for (Bytes* total : {&step.memory.broadcast, &step.memory.result}) *total = *total * share;
-  });
+  fit_memory(run, slots_each, for_each, structure);
   fit_cache_sizes(run, structure);
   if (take_out_cache_misses(hardware, structure))
     workload.capacity.miss_factor = 1;  // fit_capacity() fits it.

@@ -3,10 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <numeric>
 #include <set>
+#include <string_view>
+#include <vector>
 
 #include "models/base/error.h"
 #include "models/base/text.h"
+#include "sim/draw.h"
 
 namespace gluesim::fit {
 namespace {
@@ -32,11 +37,11 @@ void require_one_job(const FittedRun& a, const Signatures& ours, const FittedRun
   });
   const auto fewer = std::min(std::count_if(ours.begin(), ours.end(), busy),
                               std::count_if(theirs.begin(), theirs.end(), busy));
+  if (3 * shared >= 2 * fewer) return;
   // Other settings can change every stage of a plan, and a driver log shows no plan.
   const bool same_name = without_digits(a.workload.name) == without_digits(b.workload.name);
   const bool same_tables = tables(a.workload) == tables(b.workload) && !a.workload.sources.empty();
-  if (3 * shared >= 2 * fewer || (same_name && (same_tables || a.workload.evidence != b.workload.evidence)))
-    return;
+  if (same_name && (same_tables || a.workload.evidence != b.workload.evidence)) return;
   throw InputError(
       fmt::format("{} and {} are not runs of one job: only {} of {} stages match. Give the logs of one job, "
                   "or use `gluesim fleet` for many",
@@ -46,20 +51,25 @@ void require_one_job(const FittedRun& a, const Signatures& ours, const FittedRun
 }  // namespace
 
 Signatures by_signature(const Workload& workload) {
-  Signatures steps;
-  std::map<std::string, int> seen;
-  std::map<StepId, std::size_t> hashes;
-  for (const Step& step : steps_of(workload)) {
-    std::set<std::string> parts;
+  const auto all = steps_of(workload);
+  Signatures steps(all.size());
+  std::unordered_map<std::size_t, std::size_t> seen;
+  std::unordered_map<StepId, std::size_t> hashes(all.size());
+  const std::hash<std::string_view> hash_of;
+  std::vector<std::size_t> parts;
+  for (const Step& step : all) {
+    parts.clear();
     for (const Operators::One& one : step.shape.operators.all()) {
-      if (!one.does(Does::exchange)) parts.insert(one.name);
+      if (!one.does(Does::exchange)) parts.push_back(hash_of(one.name));
     }
-    if (const auto source = source_of(step)) parts.insert(table_of(workload.source(*source)));
-    if (step.shape.operators.all().empty()) parts.insert(step.call_site);
-    for (const StepId writer : shuffle_writers(step)) parts.insert(std::to_string(hashes[writer]));
-    const std::string signature = join(std::vector(parts.begin(), parts.end()), "|");
-    hashes[step.id] = std::hash<std::string>()(signature);
-    steps[fmt::format("{}#{}", signature, seen[signature]++)] = &step;
+    if (const auto source = source_of(step)) parts.push_back(hash_of(table_of(workload.source(*source))));
+    if (step.shape.operators.all().empty()) parts.push_back(hash_of(step.call_site));
+    for_each_shuffle_writer(step, [&](StepId writer) { parts.push_back(hashes[writer]); });
+    std::sort(parts.begin(), parts.end());
+    parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
+    const std::size_t signature = hashes[step.id] =
+        std::accumulate(parts.begin(), parts.end(), std::uint64_t{1}, sim::mix);
+    steps[sim::mix(signature, seen[signature]++)] = &step;
   }
   return steps;
 }

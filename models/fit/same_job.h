@@ -1,14 +1,15 @@
 #pragma once
 
-#include <map>
+#include <cstddef>
 #include <span>
-#include <string>
+#include <unordered_map>
 
 #include "models/fit/cost/several_runs.h"
 
 namespace gluesim::fit {
 
-using Signatures = std::map<std::string, const workload::Step*>;
+/// By a hash.
+using Signatures = std::unordered_map<std::size_t, const workload::Step*>;
 
 /// What a step is, apart from ids and sizes: its table, its operators, and the steps that it reads.
 /// Like steps are told apart by their order.

@@ -9,6 +9,7 @@
 
 #include "models/base/note.h"
 #include "models/base/units.h"
+#include "models/recording/task_metrics.h"
 
 /// What happened in one run, with no interpretation. Every Time counts from the application's start.
 /// Free text has passed through redact().
@@ -25,24 +26,18 @@ struct Executor {
   Bytes peak_heap;  ///< Zero when the log has no executor metrics.
 };
 
-struct TaskMetrics {
-  Duration deserialize{}, run{}, cpu{}, gc{}, fetch_wait{}, shuffle_write_time{};
-  Bytes input, shuffle_read, shuffle_written, output, result;
-  std::int64_t input_records = 0, shuffle_read_records = 0, shuffle_written_records = 0, output_records = 0;
-  std::int64_t shuffle_blocks = 0;
-  Bytes memory_spilled, disk_spilled, peak_memory;
-};
-
 enum class TaskEnd : std::uint8_t { succeeded, failed, fetch_failed, executor_lost, killed };
 
 struct Task {
   Time launch{}, finish{};
   std::uint32_t index = 0;     ///< Within its stage attempt.
   std::uint32_t executor = 0;  ///< A position in Recording::executors.
+  [[no_unique_address]] PackedMetrics packed;
   TaskEnd end = TaskEnd::succeeded;
   bool speculative = false;
   bool local = true;  ///< False for RACK_LOCAL and ANY.
-  TaskMetrics metrics;
+
+  [[gnu::always_inline]] TaskMetrics metrics() const { return packed.unpack(); }
 };
 
 struct Rdd {

@@ -20,11 +20,12 @@ void TaskTotals::add(const Stage& stage) {
     if (task.speculative) ++speculative;
     task_time += task.finish - task.launch;
     longest_task = std::max(longest_task, task.finish - task.launch);
-    input += task.metrics.input;
-    shuffle_read += task.metrics.shuffle_read;
-    shuffle_written += task.metrics.shuffle_written;
-    output += task.metrics.output;
-    disk_spilled += task.metrics.disk_spilled;
+    const TaskMetrics metrics = task.metrics();
+    input += metrics.input;
+    shuffle_read += metrics.shuffle_read;
+    shuffle_written += metrics.shuffle_written;
+    output += metrics.output;
+    disk_spilled += metrics.disk_spilled;
   }
 }
 

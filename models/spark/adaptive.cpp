@@ -263,13 +263,15 @@ Parts shuffle_parts(const ShuffleRead& read, const std::vector<MapOutput>& outpu
   }
   check_task_count(reducers);
   std::vector<std::vector<double>> sides;
-  std::vector<double> totals(reducers);
+  sides.reserve(outputs.size());
+  std::vector<double> sums(outputs.size() == 1 ? 0 : reducers);
   for (std::size_t s = 0; s < outputs.size(); ++s) {
     const double bytes = outputs[s].bytes;
     sides.push_back(read.balanced ? std::vector<double>(reducers, bytes / reducers)
                                   : reducer_sizes(read.sides[s], bytes, reducers, read.partitions));
-    for (int i = 0; i < reducers; ++i) totals[i] += sides[s][i];
+    for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += sides[s][i];
   }
+  const std::vector<double>& totals = outputs.size() == 1 ? sides.front() : sums;
 
   Parts parts;
   const bool before_its_iceberg = read.advisory_size && settings.release < first_adaptive_iceberg;

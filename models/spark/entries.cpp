@@ -8,14 +8,13 @@ SampleKinds::SampleKinds(const workload::Step& step) {
   for (const workload::TaskSample& sample : step.recorded.samples) ++samples_[sample.read > Bytes(0) ? 1 : 0];
 }
 
-std::vector<Parts::Run> entries_of(const workload::Step& step, const Parts& parts, bool may_group,
-                                   bool reads) {
+bool can_group(const workload::Step& step, const Parts& parts) {
+  return parts.size() >= many_tasks && step.memory.spillable_factors.size() != parts.size();
+}
+
+std::vector<Parts::Run> groups_of(const workload::Step& step, const Parts& parts, bool reads) {
   std::vector<Parts::Run> entries;
-  if (!may_group || parts.size() < many_tasks || step.memory.spillable_factors.size() == parts.size()) {
-    entries.reserve(parts.size());
-    for (const Part& part : parts) entries.push_back({part});
-    return entries;
-  }
+
   // It is a stage's last tasks that miss the cache, and how many is known only later.
   constexpr std::size_t cache_steps = 100;
   const bool may_miss = step.memory.cached > Bytes(0) || !workload::caches_read(step).empty();

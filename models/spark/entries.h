@@ -22,9 +22,10 @@ class SampleKinds {
   std::array<std::size_t, 2> samples_{};
 };
 
+bool can_group(const workload::Step& step, const Parts& parts);
+
 /// The parts, cut wherever a later rule may treat two neighbours differently. `reads` is false for a step
 /// that makes its own rows.
-std::vector<Parts::Run> entries_of(const workload::Step& step, const Parts& parts, bool may_group,
-                                   bool reads);
+std::vector<Parts::Run> groups_of(const workload::Step& step, const Parts& parts, bool reads);
 
 }  // namespace gluesim::spark

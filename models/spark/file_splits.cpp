@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numbers>
-#include <queue>
 #include <utility>
 
 #include "models/spark/iceberg_splits.h"
@@ -14,11 +14,11 @@ namespace {
 using workload::FileGroup;
 using workload::Source;
 
-/// Splits that are alike.
+/// Splits that are alike. It has no defaults, which sorting would write all over its buffer.
 struct Pieces {
-  std::int64_t length = 0;
-  double data = 0;  ///< The bytes of the row groups that each holds.
-  std::int64_t count = 0;
+  std::int64_t length;
+  double data;  ///< The bytes of the row groups that each holds.
+  std::int64_t count;
 };
 
 /// The bytes of the row groups whose middle lies before `offset` (ParquetMetadataConverter).
@@ -44,7 +44,7 @@ std::vector<Pieces> cut(const Source& source, Bytes split, double slop) {
     const auto take = [&](std::int64_t length) {
       offset += length;
       const double until = data_before(offset, group.size, source.row_group_size);
-      pieces.push_back({length, until - before, group.count});
+      pieces.emplace_back() = {length, until - before, group.count};
       before = until;
     };
     while (source.splittable && static_cast<double>(group.size.count() - offset) > slop * split.real()) {
@@ -119,7 +119,7 @@ Parts packed_parts(const Source& source, const Settings& settings, Reordering& o
   const auto ends = std::stable_partition(pieces.begin(), pieces.end(), [&](const Pieces& piece) {
     return source.splittable && piece.length == split.count();
   });
-  std::stable_sort(ends, pieces.end(), is_longer);
+  if (!std::is_sorted(ends, pieces.end(), is_longer)) std::stable_sort(ends, pieces.end(), is_longer);
   Parts parts = pack(pieces, split, scan.open_cost, order);
   if (!scan.max_partitions || std::ssize(parts) <= *scan.max_partitions) return parts;
   double padded = 0;
@@ -131,18 +131,20 @@ Parts packed_parts(const Source& source, const Settings& settings, Reordering& o
 
 /// The most bytes that one slot reads when the parts are handed out in order.
 double busiest_slot(const Parts& parts, std::size_t slots) {
-  std::priority_queue<double, std::vector<double>, std::greater<>> loads;
-  double most = 0;
+  std::vector<double> loads;
+  loads.reserve(std::min(slots, parts.size()));
+  bool is_heap = false;  // Not needed for a single wave.
   for (const Part& part : parts) {
-    double load = part.bytes;
-    if (loads.size() == slots) {
-      load += loads.top();
-      loads.pop();
+    if (loads.size() < slots) {
+      loads.push_back(part.bytes);
+      continue;
     }
-    loads.push(load);
-    most = std::max(most, load);
+    if (!std::exchange(is_heap, true)) std::make_heap(loads.begin(), loads.end(), std::greater());
+    std::pop_heap(loads.begin(), loads.end(), std::greater());
+    loads.back() += part.bytes;
+    std::push_heap(loads.begin(), loads.end(), std::greater());
   }
-  return most;
+  return loads.empty() ? 0 : *std::max_element(loads.begin(), loads.end());
 }
 
 /// The same total in files that each differ a little, by a fixed low-discrepancy sequence.
@@ -150,7 +152,8 @@ Source nudged(Source source, double reach, int variant) {
   const Bytes total = source.total_size();
   double place = 0.37 * variant;
   for (FileGroup& group : source.files) {
-    place = std::fmod(place + std::numbers::phi * (variant + 1) + 0.11, 1.0);
+    place = place + std::numbers::phi * (variant + 1) + 0.11;
+    place -= std::floor(place);
     group.size = std::max(group.size / 2, group.size + Bytes::nearest(reach * (2 * place - 1)));
   }
   const double rest = total / source.total_size();
@@ -175,11 +178,13 @@ Parts typical_packed_parts(const Source& source, const Settings& settings, Reord
 
   constexpr int variants = 7;
   std::vector<std::pair<double, Parts>> outcomes;
-  outcomes.emplace_back(busiest_slot(parts, slots), parts);
-  for (int variant = 1; variant < variants; ++variant) {
-    parts = packed_parts(nudged(source, reach, variant), settings, order);
-    outcomes.emplace_back(busiest_slot(parts, slots), parts);
-  }
+  const auto weigh = [&](Parts outcome) {
+    const double load = busiest_slot(outcome, slots);
+    outcomes.emplace_back(load, std::move(outcome));
+  };
+  weigh(std::move(parts));
+  for (int variant = 1; variant < variants; ++variant)
+    weigh(packed_parts(nudged(source, reach, variant), settings, order));
   std::stable_sort(outcomes.begin(), outcomes.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
   return std::move(outcomes[variants / 2].second);

@@ -30,9 +30,9 @@ StepSet steps_to_keep(const Workload& workload) {
   for (const Action& action : workload.actions) {
     for (const Step& step : action.steps) {
       for (const StepId filler : caches_read(step)) kept.insert(filler);
-      for (const StepId writer : shuffle_writers(step)) {
+      for_each_shuffle_writer(step, [&](StepId writer) {
         if (find_step(action.steps, writer) == nullptr) kept.insert(writer);
-      }
+      });
     }
   }
   return kept;
@@ -67,7 +67,7 @@ class JoinChooser {
     if (writers.size() > 2 && kept_.contains(join.id)) return std::nullopt;
     for (const StepId writer : writers) {
       const auto other_reader = [&](const Step& step) {
-        return reads_shuffle_of(step, writer) && shuffle_writers(step) != writers;
+        return &step != &join && reads_shuffle_of(step, writer) && shuffle_writers(step) != writers;
       };
       if (kept_.contains(writer) || find_step(steps_, writer) == nullptr ||
           std::any_of(steps_.begin(), steps_.end(), other_reader))
@@ -80,11 +80,12 @@ class JoinChooser {
     return !fits(join.build, join.estimate) && find_step(steps_, join.build) != nullptr;
   }
 
-  bool changes(const Step& step) const {
+  bool outgrows_a_broadcast(const Step& step) const {
     const auto& joins = step.shape.broadcast_joins;
-    return side_to_broadcast(step) ||
-           std::any_of(joins.begin(), joins.end(), [&](const auto& join) { return is_too_large(join); });
+    return std::any_of(joins.begin(), joins.end(), [&](const auto& join) { return is_too_large(join); });
   }
+
+  bool changes(const Step& step) const { return side_to_broadcast(step) || outgrows_a_broadcast(step); }
 
   bool adapts_to(Bytes rows) const {
     return settings_.adaptive.enabled &&
@@ -153,27 +154,35 @@ Step fuse(Step fused, const Step& join, double share, double follows) {
   return fused;
 }
 
-/// Copies a Workload's actions, with their joins chosen anew.
+/// Edits a copy of a Workload's actions, to have their joins chosen anew.
 class Rewriter {
  public:
-  explicit Rewriter(const Workload& workload) : workload_(workload), ids_(workload) {}
+  explicit Rewriter(const Workload& workload) : workload_(workload) {}
 
-  std::vector<Step> rewrite(const Action& action, const JoinChooser& chooser, JoinChanges& changes) {
+  /// `copies` are of the action's steps.
+  std::vector<Step> rewrite(const Action& action, std::vector<Step> copies, const JoinChooser& chooser,
+                            JoinChanges& changes) {
     steps_.clear();
+    steps_.reserve(copies.size());
     shuffled_.clear();
     StepSet fused_away;
-    for (const Step& original : action.steps) {
-      Step step = original;
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      const Step& original = action.steps[i];
+      Step& step = copies[i];
       follow_splits(step);
       const auto side = chooser.side_to_broadcast(original);
-      if (chooser.changes(original) && step.shape.role != Role::sampling) {
-        changes.emplace(step.name, side ? "a broadcast" : "shuffled");
+      if (!side && !chooser.outgrows_a_broadcast(original)) {
+        steps_.push_back(std::move(step));
+        continue;
+      }
+      if (step.shape.role != Role::sampling) {
+        changes.insert({step.name, side ? "a broadcast" : "shuffled"});
       }
       if (side) {
         broadcast(step, *side, chooser, fused_away);
         continue;
       }
-      if (chooser.changes(original)) step.work = work_of(workload_, action, original);
+      step.work = work_of(workload_, action, original);
       std::vector<BroadcastJoin> joins = original.shape.broadcast_joins;
       std::erase_if(joins, [&](const BroadcastJoin& join) { return !chooser.is_too_large(join); });
       std::stable_sort(joins.begin(), joins.end(), [&](const BroadcastJoin& a, const BroadcastJoin& b) {
@@ -197,8 +206,12 @@ class Rewriter {
   }
 
  private:
+  /// Most rewrites need none, and the first takes a pass over the whole job.
+  StepId new_id() { return (ids_ ? *ids_ : ids_.emplace(workload_)).next(); }
+
   /// A join over a union became one step for each of the union's branches.
   void follow_splits(Step& step) const {
+    if (siblings_.empty()) return;
     const auto extend = [&](std::vector<StepId>& ids) {
       for (const StepId id : std::vector(ids)) {
         if (const auto more = siblings_.find(id); more != siblings_.end())
@@ -231,7 +244,7 @@ class Rewriter {
                    other = chooser.scale_of(find_step(steps_, sides[build_side].writers.front()));
       Step fused = fuse(writer, join, (writer.shuffle.volume.bytes.real() + 1) / bytes,
                         joined_growth(own, other) / own);
-      fused.id = id == streamed.front() ? join.id : siblings_[join.id].emplace_back(ids_.next());
+      fused.id = id == streamed.front() ? join.id : siblings_[join.id].emplace_back(new_id());
       fused.shape.after.insert(fused.shape.after.end(), sides[build_side].writers.begin(),
                                sides[build_side].writers.end());
       fused.driver_before = std::max(fused.driver_before, from_seconds(transfer.count()));
@@ -317,7 +330,7 @@ class Rewriter {
     const auto sampled = shuffled_.find(build_id);
     const bool reuses = !is_sample && sampled != shuffled_.end();
     const std::size_t at = find_or_add_probe(join, build_id);
-    Step streamed = cut_before(join, at, reuses ? sampled->second : ids_.next());
+    Step streamed = cut_before(join, at, reuses ? sampled->second : new_id());
     if (is_sample) shuffled_[build_id] = streamed.id;
     if (reuses) shuffled_.erase(sampled);
     if (!reuses) steps_.push_back(std::move(streamed));
@@ -328,7 +341,7 @@ class Rewriter {
   }
 
   const Workload& workload_;
-  StepIds ids_;
+  std::optional<StepIds> ids_;
   /// By its table's builder, the streamed side that a sort's sample has shuffled, and the sort reads again.
   std::unordered_map<StepId, StepId> shuffled_;
   std::vector<Step> steps_;
@@ -355,8 +368,9 @@ std::optional<Rejoined> choose_joins(const Workload& workload, const std::vector
   Rewriter rewriter(workload);
   for (std::size_t a = 0; a < workload.actions.size(); ++a) {
     const Action& action = workload.actions[a];
-    result.workload.actions[a].steps =
-        rewriter.rewrite(action, JoinChooser(action, settings[a], source_scales, kept), result.changes);
+    std::vector<Step>& steps = result.workload.actions[a].steps;
+    steps = rewriter.rewrite(action, std::move(steps), JoinChooser(action, settings[a], source_scales, kept),
+                             result.changes);
   }
   if (result.changes.empty()) return std::nullopt;
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <memory_resource>
 #include <numeric>
+#include <unordered_map>
 #include <utility>
 
 #include "models/base/error.h"
@@ -36,21 +38,27 @@ bool is_only_for_filters(const Step& step, const Action& action) {
   });
 }
 
+std::size_t likely_entries(const Step& step) {
+  constexpr std::size_t unrecorded = 16;
+  return step.recorded.samples.empty() ? unrecorded : step.recorded.samples.size();
+}
+
 class GraphBuilder {
  public:
   GraphBuilder(const Workload& workload, const std::vector<double>& scales, Entries entries, bool may_reorder,
                Plan& plan)
       : workload_(workload),
         scales_(scales),
-
         plan_(plan),
-        planner_(workload.sources, scales, entries, may_reorder) {
-    std::size_t stages = 1, tasks = 0;
+        planner_(workload.sources, scales, plan.sizes, plan.graph.counts, entries, may_reorder) {
+    std::size_t steps = 0, tasks = 0;
     for (const Action& action : workload.actions) {
-      stages += 3 + action.steps.size();
-      for (const Step& step : action.steps) tasks += step.recorded.samples.size();
+      steps += action.steps.size();
+      for (const Step& step : action.steps) tasks += likely_entries(step);
     }
-    plan.sizes.reserve(tasks + tasks / 2);
+    planner_.reserve(steps, tasks + tasks / 2);
+    stage_of_.reserve(steps);
+    const std::size_t stages = 1 + 3 * workload.actions.size() + steps;
     plan.stages.reserve(stages);
     plan.graph.stages.reserve(stages);
   }
@@ -77,8 +85,10 @@ class GraphBuilder {
     if (action.external_wait > Duration::zero())
       start = add_driver(StageKind::external_wait, {start}, action.external_wait);
 
-    std::vector<sim::StageIndex> all{start};
-    std::map<std::uint32_t, std::uint32_t> jobs;
+    std::vector<sim::StageIndex> all;
+    all.reserve(1 + action.steps.size());
+    all.push_back(start);
+    std::pmr::map<std::uint32_t, std::uint32_t> jobs(&arena_);
     Seconds commit{};
     bool sampled_anew = false;
     for (const Step& step : action.steps) {
@@ -118,7 +128,7 @@ class GraphBuilder {
     if (pools_.size() > 1) plan_.graph.pools.resize(pools_.size());
   }
 
-  sim::StageIndex add(sim::Stage stage, const PlannedStage& planned) {
+  sim::StageIndex add(sim::Stage&& stage, const PlannedStage& planned) {
     sort_unique(stage.after);
     sort_unique(stage.shuffle_parents);
     plan_.graph.stages.push_back(std::move(stage));
@@ -133,16 +143,18 @@ class GraphBuilder {
   }
 
   sim::Stage& add_step(const Step& step, sim::StageIndex start, const Settings& settings) {
+    const sim::TaskIndex first = next_task();
     const StepTasks tasks = planner_.add(step, settings);
-    task_count_ = std::accumulate(tasks.counts.begin(), tasks.counts.end(), task_count_);
+    task_count_ = std::accumulate(plan_.graph.counts.begin() + first, plan_.graph.counts.end(), task_count_);
     check_task_count(static_cast<double>(task_count_));
-    sim::Stage stage{.after = {start},
-                     .driver_work = step.driver_before,
-                     .first_task = next_task(),
-                     .task_count = static_cast<sim::TaskIndex>(tasks.sizes.size()),
+    sim::Stage stage{.driver_work = step.driver_before,
+                     .first_task = first,
+                     .task_count = next_task() - first,
                      .warmup = from_seconds(step.cost.warmup.count()),
                      .cpu_share = step.cost.cpu_share};
-    for (const StepId id : shuffle_writers(step)) stage.shuffle_parents.push_back(stage_of_.at(id));
+    for_each_shuffle_writer(step, [&](StepId id) { stage.shuffle_parents.push_back(stage_of_.at(id)); });
+    stage.after.reserve(1 + stage.shuffle_parents.size() + step.shape.after.size());
+    stage.after.push_back(start);
     stage.after.insert(stage.after.end(), stage.shuffle_parents.begin(), stage.shuffle_parents.end());
     for (const StepId id : step.shape.after) stage.after.push_back(stage_of_.at(id));
     holders_.insert(holders_.end(), stage.shuffle_parents.begin(), stage.shuffle_parents.end());
@@ -160,10 +172,8 @@ class GraphBuilder {
     if (tasks.switched && step.recorded.layout)
       plan_.notes.add(Code::join_changed, step.name, "a broadcast");
     else if (tasks.growth != 1)
-      note_skew_split(step, tasks);
+      note_skew_split(step, first);
 
-    plan_.sizes.insert(plan_.sizes.end(), tasks.sizes.begin(), tasks.sizes.end());
-    plan_.graph.counts.insert(plan_.graph.counts.end(), tasks.counts.begin(), tasks.counts.end());
     const sim::StageIndex index =
         add(std::move(stage), {StageKind::tasks, action_, &step, tasks.growth, tasks.emitted_growth});
     plan_.stages.back().recorded_tasks = tasks.recorded;
@@ -197,16 +207,16 @@ class GraphBuilder {
   }
 
   /// Growth keeps a hot key's share, so its task's share moves only when AQE decides otherwise.
-  void note_skew_split(const Step& step, const StepTasks& tasks) {
+  void note_skew_split(const Step& step, sim::TaskIndex first) {
     const auto* read = step.rule<ShuffleRead>();
     const auto splits = [](const ShuffleSide& side) { return side.skew_can_split && !side.hot_keys.empty(); };
     if (read == nullptr || !step.recorded.layout ||
         std::none_of(read->sides.begin(), read->sides.end(), splits))
       return;
     double largest = 0, all = 1e-9;
-    for (std::size_t i = 0; i < tasks.sizes.size(); ++i) {
-      largest = std::max(largest, tasks.sizes[i].read);
-      all += tasks.sizes[i].read * tasks.counts[i];
+    for (std::size_t i = first; i < plan_.sizes.size(); ++i) {
+      largest = std::max(largest, plan_.sizes[i].read);
+      all += plan_.sizes[i].read * plan_.graph.counts[i];
     }
     const double now = largest / all, before = step.recorded.layout->largest_share;
     if (now > 2 * before || 2 * now < before)
@@ -253,7 +263,8 @@ class GraphBuilder {
   std::int64_t task_count_ = 0;
   std::vector<sim::StageIndex> action_ends_;
   std::vector<sim::StageIndex> holders_;
-  std::unordered_map<StepId, sim::StageIndex> stage_of_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<StepId, sim::StageIndex> stage_of_{&arena_};
   std::map<std::string, std::uint32_t> pools_;
 };
 
@@ -321,10 +332,13 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   review_conf(workload, config.conf, plan);
   std::vector<Settings> settings;
   settings.reserve(workload.actions.size());
+  const Action* previous = nullptr;
+  Settings scripted = plan.settings;
   for (const Action& action : workload.actions) {
-    settings.push_back(action.settings.empty()
-                           ? plan.settings
-                           : with_properties(with_properties(at_start, action.settings), config.conf));
+    if (previous == nullptr ? !action.settings.empty() : action.settings != previous->settings)
+      scripted = with_properties(with_properties(at_start, action.settings), config.conf);
+    previous = &action;
+    settings.push_back(scripted);
     if (std::any_of(action.steps.begin(), action.steps.end(), prunes_dynamically))
       settings.back() = for_pruning_query(settings.back());
   }

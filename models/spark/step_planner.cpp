@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +16,13 @@ namespace gluesim::spark {
 namespace {
 
 using namespace workload;
+
+bool has_read(const TaskSample& sample) { return sample.read > Bytes(0); }
+
+std::size_t samples_that_read(const Step& step) {
+  return static_cast<std::size_t>(
+      std::count_if(step.recorded.samples.begin(), step.recorded.samples.end(), has_read));
+}
 
 double sampled_bytes(const Step& step) {
   double total = 0;
@@ -29,40 +38,54 @@ bool is_recorded_layout(const Step& step, const Parts& parts) {
          std::abs(now.largest_share - step.recorded.layout->largest_share) <= tolerance * now.largest_share;
 }
 
-/// `count` tasks with the samples' sizes, round and round. A log does not give each task's files and
+/// Visits `count` tasks with the samples' sizes, round and round. A log does not give each task's files and
 /// blocks, so those come from the rule.
-Parts sampled_parts(const Step& step, const Parts& by_rule, std::size_t count) {
+template <class Visit>
+void for_each_sampled(const Step& step, const Parts& by_rule, std::size_t count, Visit visit) {
   const std::vector<TaskSample>& samples = step.recorded.samples;
-  const auto tasks = static_cast<double>(count);
-  const Part mean{0, by_rule.sum([](const Part& part) { return part.files; }) / tasks,
-                  by_rule.sum([](const Part& part) { return part.blocks; }) / tasks};
-  const bool follows_rule = by_rule.size() == count && step.recorded.rule_fits;
-  Parts parts;
-  parts.reserve(std::min(count, samples.size()));
-  auto ruled = by_rule.begin();
-  for (std::size_t i = 0; i < count; ++i) {
-    Part part = follows_rule ? *ruled : mean;
-    if (follows_rule) ++ruled;
-    part.bytes = samples[i % samples.size()].read.real();
-    parts.add(part);
+  auto sample = samples.begin();
+  const auto take = [&](std::size_t tasks, double files, double blocks) {
+    for (; tasks > 0; --tasks) {
+      visit(Part{sample->read.real(), files, blocks});
+      if (++sample == samples.end()) sample = samples.begin();
+    }
+  };
+  if (by_rule.size() == count && step.recorded.rule_fits) {
+    for (const auto& [part, tasks] : by_rule.runs()) take(tasks, part.files, part.blocks);
+    return;
   }
+  const auto tasks = static_cast<double>(count);
+  take(count, by_rule.sum([](const Part& part) { return part.files; }) / tasks,
+       by_rule.sum([](const Part& part) { return part.blocks; }) / tasks);
+}
+
+Parts sampled_parts(const Step& step, const Parts& by_rule, std::size_t count) {
+  Parts parts;
+  parts.reserve(std::min(count, step.recorded.samples.size()));
+  for_each_sampled(step, by_rule, count, [&](Part part) { parts.add(part); });
+  return parts;
+}
+
+Parts coalesced(const Step& step, Parts parts) {
+  if (step.shape.coalesce) return merged(std::move(parts), std::max(1, *step.shape.coalesce));
   return parts;
 }
 
 /// Splits that read nothing are smaller than a row group. If as many read something as did in the run, they
 /// hold the same groups, whose sizes the run showed.
 void keep_row_groups(const Step& step, Parts& parts) {
-  std::vector<double> groups;
-  for (const TaskSample& sample : step.recorded.samples) {
-    if (sample.read > Bytes(0)) groups.push_back(sample.read.real());
-  }
+  const std::vector<TaskSample>& samples = step.recorded.samples;
+
+  const std::size_t groups = samples_that_read(step);
   const auto reads = [](const Part& part) { return part.bytes > 0; };
-  if (groups.size() == std::min(parts.size(), step.recorded.samples.size()) ||
-      parts.sum(reads) != static_cast<double>(groups.size()))
+  if (groups == std::min(parts.size(), samples.size()) || parts.sum(reads) != static_cast<double>(groups))
     return;
-  auto group = groups.begin();
+  auto next = samples.begin();
   for (Part part : std::exchange(parts, {})) {
-    if (reads(part)) part.bytes = *group++;
+    if (reads(part)) {
+      next = std::find_if(next, samples.end(), has_read);
+      part.bytes = (next++)->read.real();
+    }
     parts.add(part);
   }
 }
@@ -86,20 +109,25 @@ struct SideRows {
   bool is_kept = false;  ///< As AQE sees it: both sides of an inner join, and neither of a full one.
 };
 
+bool merges_rows(const Step& step) {
+  const auto& operators = step.shape.operators.all();
+  const auto merges = [](const Operators::One& one) { return one.name == std::string_view("MergeRows"); };
+  return std::get<ShuffleRead>(step.shape.partitioning).sides.size() == 2 &&
+         std::any_of(operators.begin(), operators.end(), merges);
+}
+
 /// A MERGE matches each row once at most. So its rows follow the side that an outer join keeps, or the larger
 /// one where it keeps both, however much the other grows.
-std::optional<double> merged_growth(const Step& step, const std::vector<SideRows>& sides) {
-  const auto& operators = step.shape.operators.all();
-  const auto merges = [](const Operators::One& one) { return one.name == "MergeRows"; };
-  if (sides.size() != 2 || std::none_of(operators.begin(), operators.end(), merges)) return std::nullopt;
+std::optional<double> merged_growth(const std::vector<SideRows>& sides) {
+  if (sides.size() != 2) return std::nullopt;
   const SideRows &a = sides.front(), &b = sides.back();
   if (a.is_kept != b.is_kept) return a.is_kept ? a.growth : b.growth;
   if (a.is_kept || a.count + b.count <= 0) return std::nullopt;
   return std::max(a.count * a.growth, b.count * b.growth) / std::max(a.count, b.count);
 }
 
-void write_output(const Sink& sink, double growth, const std::vector<double>& shares,
-                  std::vector<TaskSize>& sizes) {
+void write_output(const Sink& sink, double growth, std::span<const double> shares,
+                  std::span<TaskSize> sizes) {
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     sizes[i].output = sink.volume.bytes.real() * growth * shares[i];
     // A task with no rows writes no file (FileFormatWriter). An RDD's save, which has no name, writes an
@@ -117,6 +145,13 @@ RecordedLayout summarise(const Parts& parts) {
   double largest = 0;
   for (const Parts::Run& run : parts.runs()) largest = std::max(largest, run.value.bytes);
   return {std::ssize(parts), largest > 0 ? largest / total_bytes(parts) : 0};
+}
+
+void StepPlanner::reserve(std::size_t steps, std::size_t entries) {
+  outputs_.reserve(steps);
+  sizes_.reserve(entries);
+  counts_.reserve(entries);
+  shares_.reserve(entries);
 }
 
 double StepPlanner::scale_of(SourceId source) const {
@@ -143,6 +178,7 @@ StepPlanner::Growth StepPlanner::growth_of(const Step& step) const {
     double before = 0;
     std::optional<double> emitted;  // A union's rows follow the sum of its branches.
     std::vector<SideRows> sides;
+    const bool merges = merges_rows(step);
     for (const ShuffleSide& side : std::get<ShuffleRead>(step.shape.partitioning).sides) {
       double rows = 0;
       double weight = 0;
@@ -158,20 +194,31 @@ StepPlanner::Growth StepPlanner::growth_of(const Step& step) const {
       }
       if (weight == 0) continue;
       emitted = joined_growth(emitted.value_or(rows / weight), rows / weight);
-      sides.push_back({records * weight / rows, rows / weight, side.skew_can_split});
+      if (merges) sides.push_back({records * weight / rows, rows / weight, side.skew_can_split});
     }
-    if (const auto merged = merged_growth(step, sides)) emitted = merged;
+    if (const auto merged = merged_growth(sides)) emitted = merged;
     return {before > 0 ? now / before : emitted.value_or(1), emitted.value_or(1)};
   }
   return {growth, growth};
 }
 
-std::vector<MapOutput> StepPlanner::written_for(const ShuffleRead& read) const {
-  std::vector<MapOutput> sides(read.sides.size());
+Runs<double> StepPlanner::shares_of(const Output& output) const {
+  Runs<double> shares;
+  for (std::size_t i = output.first; i < output.end; ++i) shares.add(shares_[i], counts_[i]);
+  return shares;
+}
+
+/// Nothing unless the step reads a shuffle.
+std::vector<MapOutput> StepPlanner::written_for(const Step& step) const {
+  const auto* read = step.rule<ShuffleRead>();
+  std::vector<MapOutput> sides(read != nullptr ? read->sides.size() : 0);
   for (std::size_t s = 0; s < sides.size(); ++s) {
-    for (const StepId id : read.sides[s].writers) {
-      const MapOutput& written = outputs_.at(id).shuffle;
-      sides[s].mappers.add_all(written.mappers);
+    for (const StepId id : read->sides[s].writers) {
+      const Output& writer = outputs_.at(id);
+      const MapOutput& written = writer.shuffle;
+      if (sides[s].mappers.empty()) sides[s].mappers.reserve(writer.end - writer.first);
+      for (std::size_t i = writer.first; i < writer.end; ++i)
+        sides[s].mappers.add(sizes_[i].shuffle_written, counts_[i]);
       sides[s].bytes += written.bytes;
       sides[s].records += written.records;
       sides[s].row_bytes += written.row_bytes;
@@ -181,24 +228,25 @@ std::vector<MapOutput> StepPlanner::written_for(const ShuffleRead& read) const {
   return sides;
 }
 
-Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const {
+Parts StepPlanner::rule_parts(const Step& step, const Settings& settings,
+                              const std::vector<MapOutput>& written) const {
   if (const auto* scan = step.rule<FileScan>()) {
     const Source& source = sources_.at(static_cast<std::size_t>(scan->source));
     const double scale = scale_of(scan->source) * unfiltered_of(step, settings).read;
     // A change of join strategy may have replaced the writer.
     if (const auto writer = scan->written_by ? outputs_.find(*scan->written_by) : outputs_.end();
         writer != outputs_.end()) {
-      return scan_parts(as_written(source, scale, writer->second.shares), *scan, settings, order_);
+      return scan_parts(as_written(source, scale, shares_of(writer->second)), *scan, settings, order_);
     }
     return scale == 1 ? scan_parts(source, *scan, settings, order_)
                       : scan_parts(scaled(source, scale), *scan, settings, order_);
   }
-  if (const auto* read = step.rule<ShuffleRead>()) {
-    return shuffle_parts(*read, written_for(*read), settings);
-  }
+  if (const auto* read = step.rule<ShuffleRead>()) return shuffle_parts(*read, written, settings);
   if (const auto* cache = step.rule<CacheRead>()) {
     Parts parts;
-    for (const auto& [share, count] : outputs_.at(cache->filled_by).shares.runs()) parts.add({share}, count);
+    const Output& filler = outputs_.at(cache->filled_by);
+    parts.reserve(filler.end - filler.first);
+    for (std::size_t i = filler.first; i < filler.end; ++i) parts.add({shares_[i]}, counts_[i]);
     return parts;
   }
   const auto& tasks = std::get<TaskCount>(step.shape.partitioning);
@@ -216,8 +264,7 @@ Parts StepPlanner::rule_parts(const Step& step, const Settings& settings) const 
 }
 
 Parts StepPlanner::lay_out(const Step& step, const Settings& settings) const {
-  Parts parts = rule_parts(step, settings);
-  return step.shape.coalesce ? merged(std::move(parts), std::max(1, *step.shape.coalesce)) : parts;
+  return coalesced(step, rule_parts(step, settings, written_for(step)));
 }
 
 StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
@@ -225,18 +272,19 @@ StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
   if (step.shape.operators.has(Does::limit)) growth.emitted = std::min(1.0, growth.emitted);
   const Unfiltered more = unfiltered_of(step, settings);
   growth.input *= more.read;
-  Parts parts = lay_out(step, settings);
+  const std::vector<MapOutput> written = written_for(step);
+  Parts parts = coalesced(step, rule_parts(step, settings, written));
   StepTasks tasks{.growth = growth.input, .emitted_growth = growth.emitted, .unfiltered = more};
   double bytes = step.read.bytes.real() * growth.input;
   if (!step.recorded.samples.empty() && (!step.recorded.rule_fits || is_recorded_layout(step, parts))) {
     const auto* counted = step.rule<TaskCount>();
     const bool reads_files = counted != nullptr ? counted->grows_in_number : step.rule<FileScan>() != nullptr;
     const bool more_files = !step.recorded.rule_fits && reads_files && !step.shape.coalesce;
-    parts =
-        sampled_parts(step, parts, grown_count(step.recorded.samples.size(), more_files ? growth.input : 1));
-    tasks.recorded = parts.size() == step.recorded.samples.size();
+    const std::size_t count = grown_count(step.recorded.samples.size(), more_files ? growth.input : 1);
+    tasks.recorded = count == step.recorded.samples.size();
+    if (!tasks.recorded) parts = sampled_parts(step, parts, count);
   } else if (const auto* read = step.rule<ShuffleRead>()) {
-    tasks.switched = read->sides.size() == 2 && reads_locally(*read, written_for(*read), settings);
+    tasks.switched = read->sides.size() == 2 && reads_locally(*read, written, settings);
     bytes = total_bytes(parts);  // A skew join reads its other side more than once.
   } else if (step.rule<FileScan>() && growth.input == 1) {
     keep_row_groups(step, parts);
@@ -251,35 +299,52 @@ StepTasks StepPlanner::add(const Step& step, const Settings& settings) {
        made * growth.emitted);
 
   Output& output = outputs_[step.id];
-  output = {.emitted_growth = growth.emitted,
+  output = {.first = sizes_.size(),
+            .emitted_growth = growth.emitted,
             .key_growth = growth.emitted,
             .is_broadcast = step.shape.role == Role::broadcast};
-  const double weight = total_bytes(parts);
-  const bool groups = entries_ == Entries::groups && !tasks.recorded;
-  std::vector<double> shares;
-  const std::vector<Parts::Run> entries = entries_of(step, parts, groups, bytes > 0);
-  shares.reserve(entries.size());
-  output.shares.reserve(parts.runs().size());
-  tasks.sizes.reserve(entries.size());
-  tasks.counts.reserve(entries.size());
-  for (const auto& [part, count] : entries) {
-    const double share = weight > 0 ? part.bytes / weight : 1 / static_cast<double>(parts.size());
-    shares.push_back(share);
-    output.shares.add(share, count);
-    tasks.sizes.push_back({bytes * share, records * share, part.files, part.blocks});
-    tasks.counts.push_back(static_cast<sim::TaskIndex>(count));
+  shares_.resize(sizes_.size());  // The caller may have added entries of its own.
+  const double weight = tasks.recorded ? sampled_bytes(step) : total_bytes(parts);
+  const std::size_t task_count = tasks.recorded ? step.recorded.samples.size() : parts.size();
+  const auto add_entry = [&](const Part& part, std::size_t count) {
+    const double share = weight > 0 ? part.bytes / weight : 1 / static_cast<double>(task_count);
+    shares_.push_back(share);
+    counts_.push_back(static_cast<sim::TaskIndex>(count));
+    TaskSize& size = sizes_.emplace_back();
+    size.read = bytes * share;
+    size.records = records * share;
+    size.files = part.files;
+    size.shuffle_blocks = part.blocks;
+  };
+  if (tasks.recorded) {
+    for_each_sampled(step, parts, task_count, [&](const Part& part) { add_entry(part, 1); });
+  } else if (entries_ == Entries::groups && can_group(step, parts)) {
+    for (const auto& [part, count] : groups_of(step, parts, bytes > 0)) add_entry(part, count);
+  } else {
+    for (const Part& part : parts) add_entry(part, 1);
   }
-  write_shuffle(step, growth.emitted * more.shuffled, shares, tasks, output);
-  if (step.sink) write_output(*step.sink, growth.emitted, shares, tasks.sizes);
+  output.end = sizes_.size();
+  write_shuffle(step, growth.emitted * more.shuffled, output);
+  if (step.sink) {
+    write_output(*step.sink, growth.emitted, std::span(shares_).subspan(output.first),
+                 std::span(sizes_).subspan(output.first));
+  }
   return tasks;
 }
 
-void StepPlanner::write_shuffle(const Step& step, double growth, const std::vector<double>& shares,
-                                StepTasks& tasks, Output& output) const {
+void StepPlanner::write_shuffle(const Step& step, double growth, Output& output) {
   const Volume& written = step.shuffle.volume;
   output.workload_bytes = written.bytes.real();
   MapOutput& shuffle = output.shuffle;
-  std::vector<double> mappers = shares;  // As multiples of what the Workload says.
+  double total = 0;
+  // `written_by(share)` is a task's multiple of what the Workload says.
+  const auto write = [&](auto written_by) {
+    for (std::size_t i = output.first; i < output.end; ++i) {
+      const double multiple = written_by(shares_[i]);
+      total += multiple * counts_[i];
+      sizes_[i].shuffle_written = multiple * written.bytes.real();
+    }
+  };
   const bool combined = step.shuffle.is_combined;
   const double rows = !combined ? written.records : step.read.records;
   if (step.shuffle.combine_keys && *step.shuffle.combine_keys > 0 && rows > 0) {
@@ -291,23 +356,15 @@ void StepPlanner::write_shuffle(const Step& step, double growth, const std::vect
           sampled > 0 ? sample.read.real() / sampled : 1 / static_cast<double>(step.recorded.samples.size());
       before += keys_seen(rows * share, step, keys);
     }
-    for (double& part : mappers) part = keys_seen(rows * growth * part, step, keys) / before;
+    write([&](double share) { return keys_seen(rows * growth * share, step, keys) / before; });
     output.key_growth = keys_seen(rows * growth, step, keys) / keys_seen(rows, step, keys);
   } else {
-    for (double& part : mappers) part *= growth;
-  }
-  double total = 0;
-  shuffle.mappers.reserve(output.shares.runs().size());
-  for (std::size_t i = 0; i < mappers.size(); ++i) {
-    total += mappers[i] * tasks.counts[i];
-    tasks.sizes[i].shuffle_written = mappers[i] * written.bytes.real();
-    shuffle.mappers.add(tasks.sizes[i].shuffle_written, tasks.counts[i]);
+    write([&](double share) { return share * growth; });
   }
   shuffle.bytes = written.bytes.real() * total;
   shuffle.records = written.records * total;
   shuffle.row_bytes = step.shuffle.row_bytes.real() * total;
-  for (const TaskSample& sample : step.recorded.samples)
-    shuffle.recorded_mappers += sample.read > Bytes(0) ? 1 : 0;
+  shuffle.recorded_mappers = static_cast<double>(samples_that_read(step));
 }
 
 }  // namespace gluesim::spark

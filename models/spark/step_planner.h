@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <memory_resource>
 #include <unordered_map>
 #include <vector>
 
@@ -9,10 +11,9 @@
 
 namespace gluesim::spark {
 
+/// What holds for all of a step's tasks.
 struct StepTasks {
-  std::vector<TaskSize> sizes;
-  std::vector<sim::TaskIndex> counts;  ///< Beside the sizes. See sim::TaskGraph::counts.
-  double growth = 1;                   ///< Of the step's input.
+  double growth = 1;  ///< Of the step's input.
   double emitted_growth = 1;
   Unfiltered unfiltered;
   bool switched = false;  ///< AQE made its join a broadcast.
@@ -22,15 +23,25 @@ struct StepTasks {
 /// Carries sizes from step to step. Sizes never depend on timing, so this is all that AQE needs.
 class StepPlanner {
  public:
-  /// Sources without a scale keep their size. Both vectors must outlive the planner.
+  /// Sources without a scale keep their size. Entries go to the end of `sizes` and of `counts`, which stand
+  /// side by side (see sim::TaskGraph::counts), and later steps read them there. All four must outlive the
+  /// planner.
   StepPlanner(const std::vector<workload::Source>& sources, const std::vector<double>& scales,
+              std::vector<TaskSize>& sizes, std::vector<sim::TaskIndex>& counts,
               Entries entries = Entries::each_task, bool may_reorder = false)
-      : sources_(sources), scales_(scales), entries_(entries), order_{may_reorder} {}
+      : sources_(sources),
+        scales_(scales),
+        sizes_(sizes),
+        counts_(counts),
+        entries_(entries),
+        order_{may_reorder} {}
+
+  void reserve(std::size_t steps, std::size_t entries);
 
   /// What the step's rule gives, after the steps that it reads were added.
   Parts lay_out(const workload::Step& step, const Settings& settings) const;
 
-  /// The step's tasks. Its output is kept for the steps that read it.
+  /// Appends the step's entries. Its output is kept for the steps that read it.
   StepTasks add(const workload::Step& step, const Settings& settings);
 
   /// How the rows that the step emits grow.
@@ -41,9 +52,9 @@ class StepPlanner {
 
  private:
   struct Output {
-    Runs<double> shares;  ///< Each task's, of the input.
-    MapOutput shuffle;
-    double workload_bytes = 0;  ///< What the Workload says that it shuffles.
+    std::size_t first = 0, end = 0;  ///< Its entries.
+    MapOutput shuffle;               ///< But for its mappers, which the entries show.
+    double workload_bytes = 0;       ///< What the Workload says that it shuffles.
     double emitted_growth = 1;
     double key_growth = 1;  ///< Of the distinct keys that it shuffles.
     bool is_broadcast = false;
@@ -56,17 +67,22 @@ class StepPlanner {
   double scale_of(workload::SourceId source) const;
   Unfiltered unfiltered_of(const workload::Step& step, const Settings& settings) const;
   Growth growth_of(const workload::Step& step) const;
-  std::vector<MapOutput> written_for(const workload::ShuffleRead& read) const;
-  Parts rule_parts(const workload::Step& step, const Settings& settings) const;
-  void write_shuffle(const workload::Step& step, double growth, const std::vector<double>& shares,
-                     StepTasks& tasks, Output& output) const;
+  Runs<double> shares_of(const Output& output) const;
+  std::vector<MapOutput> written_for(const workload::Step& step) const;
+  Parts rule_parts(const workload::Step& step, const Settings& settings,
+                   const std::vector<MapOutput>& written) const;
+  void write_shuffle(const workload::Step& step, double growth, Output& output);
 
   const std::vector<workload::Source>& sources_;
   const std::vector<double>& scales_;
+  std::vector<TaskSize>& sizes_;
+  std::vector<sim::TaskIndex>& counts_;
+  std::vector<double> shares_;  ///< Beside the sizes: each task's, of its step's input.
   Entries entries_;
   mutable Reordering order_;
   bool merged_out_of_order_ = false;
-  std::unordered_map<workload::StepId, Output> outputs_;
+  std::pmr::monotonic_buffer_resource arena_;
+  std::pmr::unordered_map<workload::StepId, Output> outputs_{&arena_};
 };
 
 workload::RecordedLayout summarise(const Parts& parts);

@@ -160,19 +160,26 @@ inline std::optional<SourceId> source_of(const Step& step) {
   return std::nullopt;
 }
 
-/// The steps whose shuffle output it reads.
+/// Visits the steps whose shuffle output it reads.
+template <class Visit>
+void for_each_shuffle_writer(const Step& step, Visit visit) {
+  const auto* read = step.rule<ShuffleRead>();
+  if (read == nullptr) return;
+  for (const ShuffleSide& side : read->sides) {
+    for (const StepId writer : side.writers) visit(writer);
+  }
+}
+
 inline std::vector<StepId> shuffle_writers(const Step& step) {
   std::vector<StepId> writers;
-  if (const auto* read = step.rule<ShuffleRead>()) {
-    for (const ShuffleSide& side : read->sides)
-      writers.insert(writers.end(), side.writers.begin(), side.writers.end());
-  }
+  for_each_shuffle_writer(step, [&](StepId writer) { writers.push_back(writer); });
   return writers;
 }
 
 inline bool reads_shuffle_of(const Step& step, StepId writer) {
-  const std::vector<StepId> writers = shuffle_writers(step);
-  return std::find(writers.begin(), writers.end(), writer) != writers.end();
+  bool reads = false;
+  for_each_shuffle_writer(step, [&](StepId other) { reads = reads || other == writer; });
+  return reads;
 }
 
 /// The limits on what it reads or writes, each once.

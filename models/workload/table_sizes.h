@@ -1,15 +1,15 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <span>
 #include <string_view>
+#include <unordered_map>
 
 #include "models/workload/source.h"
 
 namespace gluesim::workload {
 
-using TableSizes = std::map<std::string_view, Bytes>;
+using TableSizes = std::unordered_map<std::string_view, Bytes>;
 
 /// Each scan has a Source of its own, and the largest stands for its table. The names point into `sources`.
 inline TableSizes table_sizes(std::span<const Source> sources) {

@@ -224,8 +224,9 @@ std::string outline(const Recording& run) {
     text += fmt::format("stage {} {} {} {} {}\n", stage.id, stage.job.value_or(99), ticks(stage.submitted),
                         ticks(stage.completed), stage.rdds.size());
     for (const Task& task : stage.tasks) {
-      text += fmt::format("{} {} {} {} {} {}\n", task.index, task.executor, ticks(task.launch),
-                          ticks(task.finish), task.metrics.shuffle_read.count(), task.metrics.output_records);
+      text +=
+          fmt::format("{} {} {} {} {} {}\n", task.index, task.executor, ticks(task.launch),
+                      ticks(task.finish), task.metrics().shuffle_read.count(), task.metrics().output_records);
     }
   }
   return text;

@@ -68,7 +68,7 @@ class Connections {
 };
 
 double rows_of(const TaskRun& run) {
-  const recording::TaskMetrics& metrics = run.task->metrics;
+  const recording::TaskMetrics metrics = run.task->metrics();
   return static_cast<double>(std::max(metrics.input_records, metrics.output_records));
 }
 

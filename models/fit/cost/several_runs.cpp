@@ -9,6 +9,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <unordered_map>
 #include <utility>
 
 #include "models/base/statistics.h"
@@ -29,10 +30,10 @@ struct StepTime {
   double growth = 1;
 };
 
-std::map<StepId, StepTime> step_times(const Workload& workload, const spark::Hardware& hardware,
-                                      const Config& config) {
+std::unordered_map<StepId, StepTime> step_times(const Workload& workload, const spark::Hardware& hardware,
+                                                const Config& config) {
   const spark::Plan plan = spark::plan(workload, hardware, config);
-  std::map<StepId, StepTime> times;
+  std::unordered_map<StepId, StepTime> times(plan.stages.size());
   for (std::size_t s = 0; s < plan.stages.size(); ++s) {
     const Step* step = plan.stages[s].step;
     if (step == nullptr) continue;
@@ -136,6 +137,7 @@ std::vector<Match> compare(const FittedRun& base, const Signatures& steps, const
   const auto real = step_times(other.workload, hardware, {});
   const auto predicted = step_times(base.workload, hardware, as_question(base, other));
   std::vector<Match> matches;
+  matches.reserve(steps.size());
   for (const auto& [signature, theirs] : by_signature(other.workload)) {
     const auto found = steps.find(signature);
     if (found == steps.end() || !predicted.contains(found->second->id) || !real.contains(theirs->id))
@@ -167,10 +169,12 @@ struct Other {
 void learn_from(FittedRun& base, std::span<const Other> others, const glue::Catalogue& catalogue,
                 std::vector<std::vector<ColdTiming>>& timings) {
   const Signatures steps = by_signature(base.workload);
-  std::map<StepId, Trend> work;
-  std::map<StepId, Trend> fetch_wait;
-  std::map<StepId, double> widest;
-  std::set<StepId> saturated;
+  struct Lessons {
+    Trend work, fetch_wait;
+    double widest = 0;
+    bool saturated = false;
+  };
+  std::vector<Lessons> by_step(timings.size());
   bool is_changed = false;
   for (const Other& other : others) {
     const bool is_known = other.matches != nullptr && !is_changed;
@@ -180,13 +184,14 @@ void learn_from(FittedRun& base, std::span<const Other> others, const glue::Cata
       if (match.timing.seconds > 0) timings[static_cast<std::size_t>(match.id)].push_back(match.timing);
       // Behind a measured limit, task times are those of an idle database, and the limit has the rest.
       if (match.we_are_limited) continue;
+      Lessons& lessons = by_step[static_cast<std::size_t>(match.id)];
       if (match.they_are_limited) {
-        saturated.insert(match.id);
+        lessons.saturated = true;
         continue;
       }
-      widest[match.id] = std::max(widest[match.id], std::abs(match.crowding));
-      work[match.id].observe(match.crowding, std::log(match.ours.growth), match.ours.work, match.theirs.work);
-      fetch_wait[match.id].observe(match.crowding, 0, match.ours.fetch_wait, match.theirs.fetch_wait);
+      lessons.widest = std::max(lessons.widest, std::abs(match.crowding));
+      lessons.work.observe(match.crowding, std::log(match.ours.growth), match.ours.work, match.theirs.work);
+      lessons.fetch_wait.observe(match.crowding, 0, match.ours.fetch_wait, match.theirs.fetch_wait);
       if (match.does_not_split)
         is_changed |= std::exchange(base.workload.source(*match.does_not_split).splittable, false);
     }
@@ -194,19 +199,20 @@ void learn_from(FittedRun& base, std::span<const Other> others, const glue::Cata
   for (Step& step : steps_of(base.workload)) {
     // Assumed: like runs differ by 5% in work, and by 30% in fetch wait, which others' traffic moves.
     constexpr double noise = 0.05;
+    const Lessons& lessons = by_step[static_cast<std::size_t>(step.id)];
     double& doubt = step.cost.contention_doubt;
     const Prior contention =
-        saturated.contains(step.id) ? Prior{1, 0.08} : Prior{step.cost.contention, std::max(0.08, doubt)};
-    const Trend::Fitted working = work[step.id].fit(noise, contention, 0.08);
-    if (doubt > 0 && (saturated.contains(step.id) || widest[step.id] * doubt > noise)) {
-      doubt = std::min(doubt, noise / std::max(noise, widest[step.id]));
+        lessons.saturated ? Prior{1, 0.08} : Prior{step.cost.contention, std::max(0.08, doubt)};
+    const Trend::Fitted working = lessons.work.fit(noise, contention, 0.08);
+    if (doubt > 0 && (lessons.saturated || lessons.widest * doubt > noise)) {
+      doubt = std::min(doubt, noise / std::max(noise, lessons.widest));
       base.workload.notes.remove(Code::database_unknown);
     }
     const Seconds fetch_rate = step.cost.fetch_wait_per_byte;
     scale_work(step.cost, working.level);
     step.cost.contention = std::clamp(working.crowding, -0.1, 1.0);
     step.cost.growth = std::clamp(working.growth, -0.3, 0.5);
-    const Trend::Fitted waiting = fetch_wait[step.id].fit(0.3, {step.cost.fetch_contention, 0.5}, 0);
+    const Trend::Fitted waiting = lessons.fetch_wait.fit(0.3, {step.cost.fetch_contention, 0.5}, 0);
     step.cost.fetch_wait_per_byte = fetch_rate * waiting.level;
     step.cost.fetch_contention = std::clamp(waiting.crowding, 0.0, 1.0);
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <memory>
 #include <numeric>
+#include <span>
 #include <utility>
 
 #include "models/base/statistics.h"
@@ -29,7 +30,7 @@ double executor_warmup(const std::vector<StepEvidence>& steps) {
   for (const StepEvidence& step : steps) {
     for (const TaskRun& run : step.tasks) {
       if (run.first_of_stage)
-        (run.first_of_executor ? fresh : used).push_back(to_seconds(run.task->metrics.deserialize));
+        (run.first_of_executor ? fresh : used).push_back(to_seconds(run.task->metrics().deserialize));
       if (run.first_of_executor) fresh_held.push_back(to_seconds(run.held));
     }
   }
@@ -46,9 +47,9 @@ class StepFit {
     for (std::vector<double>* list : {&work_, &cold, &warm, &loading}) list->reserve(evidence.tasks.size());
     for (const TaskRun& run : evidence.tasks) {
       const double once = run.first_of_executor ? executor_warmup : 0;
-      work_.push_back(std::max(shortest_task, to_seconds(run.held - run.task->metrics.fetch_wait) - once));
-      if (run.first_of_stage) loading.push_back(to_seconds(run.task->metrics.deserialize));
-      (run.first_of_stage ? cold : warm).push_back(to_seconds(run.task->metrics.deserialize) - once);
+      work_.push_back(std::max(shortest_task, to_seconds(run.held - run.task->metrics().fetch_wait) - once));
+      if (run.first_of_stage) loading.push_back(to_seconds(run.task->metrics().deserialize));
+      (run.first_of_stage ? cold : warm).push_back(to_seconds(run.task->metrics().deserialize) - once);
     }
     warm_tasks_ = warm.size();
     const double usual_warm = median(std::move(warm)), usual_cold = median(std::move(cold));
@@ -60,7 +61,7 @@ class StepFit {
 
   double work() const { return std::accumulate(work_.begin(), work_.end(), 0.0); }
 
-  void fit(TimeBudget budget, const std::vector<TaskSize>& sizes, Step& step) {
+  void fit(TimeBudget budget, std::span<const TaskSize> sizes, Step& step) {
     TaskCost& cost = step.cost;
     const double spilled = evidence_.sum([](const TaskMetrics& m) { return m.disk_spilled.real(); });
     if (spilled > 0) cost.per_spilled_byte = Seconds(budget.spilling / spilled);
@@ -86,7 +87,9 @@ class StepFit {
   }
 
  private:
-  const TaskMetrics& metrics(std::size_t task) const { return evidence_.tasks[task].task->metrics; }
+  [[gnu::always_inline]] TaskMetrics metrics(std::size_t task) const {
+    return evidence_.tasks[task].task->metrics();
+  }
   bool is_cold(std::size_t task) const { return evidence_.tasks[task].first_of_stage; }
 
   /// No more than the shorter cold tasks can give.
@@ -160,7 +163,7 @@ class StepFit {
     budget.python -= (warmup_ - before) * tasks;
   }
 
-  void fit_rates(const TimeBudget& budget, const std::vector<TaskSize>& sizes, TaskCost& cost) {
+  void fit_rates(const TimeBudget& budget, std::span<const TaskSize> sizes, TaskCost& cost) {
     struct Term {
       Seconds TaskCost::*rate;
       double TaskSize::*amount;
@@ -230,7 +233,7 @@ class StepFit {
     }
   }
 
-  void keep_residuals(const std::vector<TaskSize>& sizes, Step& step) const {
+  void keep_residuals(std::span<const TaskSize> sizes, Step& step) const {
     const double mean = work() / static_cast<double>(work_.size());
     std::vector<double> log_factors;
     log_factors.reserve(sizes.size());

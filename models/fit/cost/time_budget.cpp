@@ -175,7 +175,7 @@ void fix_small_stages(const Structure& structure, std::vector<TimeBudget>& budge
 
 }  // namespace
 
-spark::TaskSize total_size(const std::vector<spark::TaskSize>& sizes) {
+spark::TaskSize total_size(std::span<const spark::TaskSize> sizes) {
   spark::TaskSize total;
   for (const spark::TaskSize& size : sizes) {
     total.read += size.read;

@@ -19,6 +19,6 @@ struct TimeBudget {
 /// `work` is each step's task time without warm-up and fetch wait. Both it and the result are by StepId.
 std::vector<TimeBudget> budget_time(const Structure& structure, std::span<const double> work);
 
-spark::TaskSize total_size(const std::vector<spark::TaskSize>& sizes);
+spark::TaskSize total_size(std::span<const spark::TaskSize> sizes);
 
 }  // namespace gluesim::fit

@@ -41,7 +41,7 @@ double bytes_found(const StepEvidence& reader, const Step& filler) {
   double bytes = 0, share = 0;
   for (std::size_t i = 0; i < shares.size(); ++i) {
     if (shares[i] <= 0 || to_seconds(reader.tasks[i].held) / shares[i] > quick) continue;
-    bytes += reader.tasks[i].task->metrics.input.real();
+    bytes += reader.tasks[i].task->metrics().input.real();
     share += shares[i];
   }
   return share > 0 ? bytes / share : 0;

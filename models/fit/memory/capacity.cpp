@@ -30,10 +30,10 @@ std::map<int, std::vector<double>> recorded_spills(const recording::Recording& r
   for (const recording::Stage& stage : run.stages) {
     if (spills.contains(stage.id)) continue;
     for (const recording::Task& task : stage.tasks) {
-      if (task.end != recording::TaskEnd::succeeded || task.metrics.disk_spilled <= Bytes(0)) continue;
+      if (task.end != recording::TaskEnd::succeeded || task.metrics().disk_spilled <= Bytes(0)) continue;
       std::vector<double>& tasks = spills[stage.id];
       tasks.resize(std::max(1, stage.task_count));
-      if (task.index < tasks.size()) tasks[task.index] = task.metrics.disk_spilled.real();
+      if (task.index < tasks.size()) tasks[task.index] = task.metrics().disk_spilled.real();
     }
   }
   return spills;

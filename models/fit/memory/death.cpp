@@ -120,7 +120,7 @@ std::vector<double> volumes(const Recording& run) {
     if (stage.failure || !stage.completed) break;
     for (const recording::Task& task : stage.tasks) {
       if (task.end != recording::TaskEnd::succeeded) continue;
-      by_id[stage.id] += (task.metrics.input + task.metrics.shuffle_written).real();
+      by_id[stage.id] += (task.metrics().input + task.metrics().shuffle_written).real();
     }
   }
   std::vector<double> in_order;

@@ -1,10 +1,15 @@
 #include "models/fit/memory/memory.h"
 
 #include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include "models/base/statistics.h"
 #include "models/base/text.h"
+#include "models/fit/structure/structure.h"
 #include "models/spark/memory.h"
 
 namespace gluesim::fit {
@@ -30,11 +35,11 @@ struct Totals {
   double read = 0, input = 0, records = 0, peak = 0, memory_spilled = 0, disk_spilled = 0, result = 0;
   bool writes = false;
 
-  Totals(const Stage& stage, Bytes estimated_read) {
+  explicit Totals(const Stage& stage) {
     reads.reserve(stage.tasks.size());
     for (const recording::Task& task : stage.tasks) {
       if (task.end != recording::TaskEnd::succeeded) continue;
-      const recording::TaskMetrics& metrics = task.metrics;
+      const recording::TaskMetrics metrics = task.metrics();
       reads.push_back((metrics.input + metrics.shuffle_read).real());
       read += reads.back();
       input += metrics.input.real();
@@ -45,12 +50,9 @@ struct Totals {
       result += std::max(Bytes(0), metrics.result - task_report).real();
       writes = writes || metrics.shuffle_written + metrics.output > Bytes(0);
     }
-    if (read == 0) read = estimated_read.real();
   }
 
   double tasks() const { return static_cast<double>(reads.size()); }
-  /// What spark::memory_bases() sums to.
-  double basis() const { return read > 0 ? read : tasks(); }
 
   /// The share of the input by which one task stands out, which is then one key's.
   double hot_share() const {
@@ -66,6 +68,24 @@ const PlanNode& descend(std::span<const PlanNode> plan, std::uint32_t position, 
   while (!wanted(plan[position]) && !plan[position].children.empty()) position = plan[position].children[0];
   return plan[position];
 }
+
+/// Where each stage's operators are in the plan of its query.
+class PlannedStages {
+ public:
+  struct Nodes {
+    std::span<const recording::PlanNode> plan;
+    std::vector<std::uint32_t> own;          ///< Those whose metrics it updated.
+    std::optional<std::uint32_t> broadcast;  ///< The first exchange whose rows it made.
+  };
+
+  explicit PlannedStages(const recording::Recording& run);
+  /// One of the run's own.
+  const Nodes& of(const recording::Stage& stage) const { return nodes_[&stage - first_]; }
+
+ private:
+  const recording::Stage* first_;
+  std::vector<Nodes> nodes_;  ///< Beside the run's stages.
+};
 
 /// What the SQL plan says of one stage.
 class Operators {
@@ -129,8 +149,6 @@ class Operators {
   std::span<const PlanNode> plan_;
 };
 
-}  // namespace
-
 PlannedStages::PlannedStages(const recording::Recording& run)
     : first_(run.stages.data()), nodes_(run.stages.size()) {
   std::vector<std::vector<std::pair<int, Nodes*>>> by_query(run.executions.size());
@@ -160,45 +178,82 @@ PlannedStages::PlannedStages(const recording::Recording& run)
   }
 }
 
-MemoryDemand fit_memory(const PlannedStages& plans, const Stage& stage, const spark::Settings& recorded,
-                        int slots_per_executor, Bytes estimated_read) {
-  const Totals totals(stage, estimated_read);
-  if (totals.reads.empty()) return {};
-  const Operators operators(plans.of(stage), stage);
-  // Without a plan, these assumed upper bounds stand for the rows' uncompressed size.
-  const double shuffled_rows = operators.row_bytes();
-  const double rows = shuffled_rows > 0 ? shuffled_rows : 10 * totals.read + 100 * totals.records;
-
-  // Memory is taken in whole pages, so a few pages say little of the data that is in them.
-  const double few_pages =
-      4 * spark::page_size(recorded.memory, slots_per_executor * recorded.task_cpus).real();
-  const auto without_slack = [&](double measured) {
-    const double most = 3 * (rows + sorter_bytes_per_row * totals.records);
-    return measured < few_pages * totals.tasks() ? std::min(measured, most) : measured;
-  };
-
-  MemoryDemand demand;
-  const double peak = std::max(0.0, totals.peak - operators.broadcasts_probed() * totals.tasks());
-  const double spillable = std::max(without_slack(peak), totals.memory_spilled);
-  demand.spillable_per_byte = spillable / totals.basis();
-  if (totals.disk_spilled > 0) {
-    demand.disk_per_spilled_byte = totals.disk_spilled / std::max(totals.memory_spilled, totals.disk_spilled);
-  } else if (spillable > 0) {
-    // Spill is compressed as the input was.
-    demand.disk_per_spilled_byte = std::clamp(totals.read / spillable, 0.05, 1.0);
+/// What holds for a whole stage, found once however many branches its union has.
+class StageMemory {
+ public:
+  StageMemory(const PlannedStages& plans, const Stage& stage, const spark::Settings& recorded,
+              int slots_per_executor)
+      : totals_(stage),
+        few_pages_(4 * spark::page_size(recorded.memory, slots_per_executor * recorded.task_cpus).real()) {
+    if (totals_.reads.empty()) return;
+    const Operators operators(plans.of(stage), stage);
+    shuffled_rows_ = operators.row_bytes();
+    peak_ = std::max(0.0, totals_.peak - operators.broadcasts_probed() * totals_.tasks());
+    hash_tables_ = operators.hash_tables();
+    if (const PlanNode* gatherer = operators.gatherer(); gatherer && shuffled_rows_ > 0) {
+      whole_.group_in_python = !gatherer->name.ends_with("Aggregate");
+      const double groups =
+          whole_.group_in_python ? 0 : Operators::metric(*gatherer, "number of output rows");
+      const double share = std::max(totals_.hot_share(), groups > 0 ? 1 / groups : 0);
+      whole_.largest_group = Bytes::nearest(shuffled_rows_ * share * copies_of_a_group);
+    }
+    whole_.broadcast = Bytes::nearest(operators.broadcast_built());
+    if (!totals_.writes) whole_.result = Bytes::nearest(totals_.result);
   }
-  demand.unspillable_per_byte =
-      without_slack(operators.hash_tables()) * hash_table_while_growing / totals.basis();
 
-  if (const PlanNode* gatherer = operators.gatherer(); gatherer && shuffled_rows > 0) {
-    demand.group_in_python = !gatherer->name.ends_with("Aggregate");
-    const double groups = demand.group_in_python ? 0 : Operators::metric(*gatherer, "number of output rows");
-    const double share = std::max(totals.hot_share(), groups > 0 ? 1 / groups : 0);
-    demand.largest_group = Bytes::nearest(shuffled_rows * share * copies_of_a_group);
+  /// Of a branch with this share of the tasks. Its `estimated_read` stands in where the tasks logged no
+  /// bytes, as those that read a database do.
+  MemoryDemand demand(double share, Bytes estimated_read) const {
+    if (totals_.reads.empty()) return {};
+    const double read = totals_.read == 0 && share > 0 ? (estimated_read * (1 / share)).real() : totals_.read;
+    const double basis = read > 0 ? read : totals_.tasks();  // What spark::memory_bases() sums to.
+    // Without a plan, these assumed upper bounds stand for the rows' uncompressed size.
+    const double rows = shuffled_rows_ > 0 ? shuffled_rows_ : 10 * read + 100 * totals_.records;
+    const auto without_slack = [&](double measured) {
+      const double most = 3 * (rows + sorter_bytes_per_row * totals_.records);
+      return measured < few_pages_ * totals_.tasks() ? std::min(measured, most) : measured;
+    };
+
+    MemoryDemand demand = whole_;
+    const double spillable = std::max(without_slack(peak_), totals_.memory_spilled);
+    demand.spillable_per_byte = spillable / basis;
+    if (totals_.disk_spilled > 0) {
+      demand.disk_per_spilled_byte =
+          totals_.disk_spilled / std::max(totals_.memory_spilled, totals_.disk_spilled);
+    } else if (spillable > 0) {
+      // Spill is compressed as the input was.
+      demand.disk_per_spilled_byte = std::clamp(read / spillable, 0.05, 1.0);
+    }
+    demand.unspillable_per_byte = without_slack(hash_tables_) * hash_table_while_growing / basis;
+    for (Bytes* total : {&demand.broadcast, &demand.result}) *total = *total * share;
+    return demand;
   }
-  demand.broadcast = Bytes::nearest(operators.broadcast_built());
-  if (!totals.writes) demand.result = Bytes::nearest(totals.result);
-  return demand;
+
+ private:
+  Totals totals_;
+  double few_pages_;  ///< Memory is taken in whole pages, so a few say little of the data that is in them.
+  double shuffled_rows_ = 0, peak_ = 0, hash_tables_ = 0;
+  MemoryDemand whole_;
+};
+
+}  // namespace
+
+void fit_memory(const recording::Recording& run, int slots_per_executor, const ForEach& for_each,
+                Structure& structure) {
+  const PlannedStages plans(run);
+  const auto steps = steps_of(structure.workload);
+  const std::vector<StepEvidence>& evidence = structure.evidence;  // In the same order.
+  for_each(steps.size(), [&](std::size_t first) {
+    const StageRun* stage = evidence[first].stage;
+    if (first > 0 && evidence[first - 1].stage == stage) return;
+    const StageMemory memory(plans, *stage->stage, evidence[first].settings, slots_per_executor);
+    for (std::size_t s = first; s < steps.size() && evidence[s].stage == stage; ++s) {
+      workload::Step& step = steps[s];
+      step.memory = memory.demand(
+          static_cast<double>(evidence[s].tasks.size()) / static_cast<double>(stage->tasks.size()),
+          step.read.bytes);
+    }
+  });
 }
 
 }  // namespace gluesim::fit

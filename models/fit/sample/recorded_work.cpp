@@ -68,10 +68,7 @@ class WorkLister {
     stage_ = *step.recorded.stage;
     if (!evidence_->is_whole() || (step.rule<TaskCount>() && !source_of(step))) return;
     const std::vector<Operator>& nodes = structure_.plans->of_stage(stage_);
-    double stage_rows = 0;
-    for (const TaskRun& task : evidence_->stage->tasks)
-      stage_rows +=
-          static_cast<double>(task.task->metrics.input_records + task.task->metrics.shuffle_read_records);
+    const double stage_rows = evidence_->stage->rows_read;
     share_ = evidence_->tasks.size() < evidence_->stage->tasks.size() && stage_rows > 0
                  ? step.read.records / stage_rows
                  : 1;

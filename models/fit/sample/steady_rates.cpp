@@ -219,7 +219,7 @@ std::vector<ColdTiming> cold_timings(const Structure& structure) {
       timing.new_to_jvm +=
           met.insert(work.kind).second ? 1 + (in_python(work.kind) ? tuned::python_start_operators : 0) : 0;
     for (const TaskRun& run : structure.evidence[s].tasks) {
-      const recording::TaskMetrics& metrics = run.task->metrics;
+      const recording::TaskMetrics metrics = run.task->metrics();
       if (metrics.input_records + metrics.shuffle_read_records == 0) continue;
       timing.seconds += to_seconds(run.held - metrics.fetch_wait);
       timing.cpu += to_seconds(metrics.cpu);
@@ -229,7 +229,7 @@ std::vector<ColdTiming> cold_timings(const Structure& structure) {
       loaded_code = loaded_code || metrics.deserialize > Duration();
     }
     if (loaded_code && timing.warm_seconds < tuned::telling_warm_seconds * timing.cold_tasks)
-      timing.sizes = structure.sizes[s];
+      timing.sizes.assign(structure.sizes[s].begin(), structure.sizes[s].end());
   }
   return timings;
 }

@@ -30,9 +30,9 @@ void join_pieces(const StepEvidence& evidence, const Operator& adaptive, const w
   const double full = spark::for_read(read, evidence.settings).adaptive.advisory_size.real();
   std::vector<std::pair<double, std::size_t>> likely;
   for (std::size_t i = 1; i < sizes.size(); ++i) {
-    const bool apart =
-        evidence.tasks[i - 1].task->metrics.shuffle_blocks + evidence.tasks[i].task->metrics.shuffle_blocks <=
-        mappers;
+    const bool apart = evidence.tasks[i - 1].task->metrics().shuffle_blocks +
+                           evidence.tasks[i].task->metrics().shuffle_blocks <=
+                       mappers;
     likely.emplace_back((apart ? 1 : 0) + std::min(1.0, sizes[i - 1] / full), i);
   }
   std::sort(likely.rbegin(), likely.rend());

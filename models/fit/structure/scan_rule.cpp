@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <set>
+#include <unordered_set>
 
 #include "models/base/text.h"
 #include "models/fit/structure/table_scan.h"
@@ -92,7 +92,7 @@ RowGroups row_groups(const StepEvidence& evidence) {
       batches = static_cast<double>(*all) / std::max(1.0, static_cast<double>((*above)->stage_ids.size()));
   }
   std::vector<std::int64_t> rows;
-  for (const TaskRun& run : evidence.tasks) rows.push_back(run.task->metrics.input_records);
+  for (const TaskRun& run : evidence.tasks) rows.push_back(run.task->metrics().input_records);
   const auto totals = evidence.scan ? file_totals(*evidence.scan) : std::nullopt;
   return find_row_groups(rows, batches, totals ? static_cast<double>(totals->count) : 0);
 }
@@ -108,7 +108,7 @@ std::vector<double> task_bytes(const Step& step, double scale) {
 /// take more bytes for a row than large ones, which `by_bytes` of the weight then allows for.
 void size_by_rows(const StepEvidence& evidence, Step& step, double by_bytes = 0) {
   for (std::size_t i = 0; i < step.recorded.samples.size(); ++i) {
-    const auto rows = static_cast<double>(evidence.tasks[i].task->metrics.input_records);
+    const auto rows = static_cast<double>(evidence.tasks[i].task->metrics().input_records);
     Bytes& read = step.recorded.samples[i].read;
     read = read * by_bytes + step.read.bytes * ((1 - by_bytes) * rows / step.read.records);
   }
@@ -196,7 +196,7 @@ void ScanRules::packed_scan(const StepEvidence& evidence, Source source, Step& s
   const Bytes split = spark::max_split_size(scan.total, scan.files.value_or(1), evidence.settings);
   if (scan.columnar && step.read.records > 0) {
     scan.row_groups = row_groups(evidence);
-    const auto has_rows = [](const TaskRun& run) { return run.task->metrics.input_records > 0; };
+    const auto has_rows = [](const TaskRun& run) { return run.task->metrics().input_records > 0; };
     const bool whole_files = scan.files >= std::ssize(evidence.tasks) &&
                              scan.total / scan.files.value_or(1) < split &&
                              std::all_of(evidence.tasks.begin(), evidence.tasks.end(), has_rows);
@@ -272,7 +272,7 @@ void mark_lookup_tables(Workload& workload, bool by_size_alone) {
   const Bytes input = total_of(tables);
   Bytes largest;
   for (const auto& table : tables) largest = std::max(largest, table.second);
-  std::set<std::string_view> streamed;
+  std::unordered_set<std::string_view> streamed;
   for (const Step& step : steps_of(workload)) {
     const auto source = workload::source_of(step);
     if (source && step.shape.role != Role::broadcast) streamed.insert(workload.source(*source).name);

@@ -204,9 +204,9 @@ std::vector<bool> pieces_by_size(const Sizes& other_side, std::int64_t skewed_re
 /// although it is not small.
 std::vector<bool> pieces_by_blocks(std::span<const TaskRun> tasks, double least_bytes) {
   std::int64_t most_blocks = 0;
-  for (const TaskRun& run : tasks) most_blocks = std::max(most_blocks, run.task->metrics.shuffle_blocks);
+  for (const TaskRun& run : tasks) most_blocks = std::max(most_blocks, run.task->metrics().shuffle_blocks);
   const auto is_piece = [&](std::size_t i) {
-    const recording::TaskMetrics& metrics = tasks[i].task->metrics;
+    const recording::TaskMetrics metrics = tasks[i].task->metrics();
     return metrics.shuffle_read.real() > least_bytes && 8 * metrics.shuffle_blocks < 7 * most_blocks;
   };
   std::vector<bool> continues(tasks.size());

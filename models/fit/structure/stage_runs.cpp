@@ -29,6 +29,17 @@ struct Slot {
   bool operator>(const Slot& other) const { return free > other.free; }
 };
 
+/// The driver's best pace over a burst of launches. Slower spells show as TaskRun::waited.
+Duration quickest_pace(const std::vector<Launch>& launches) {
+  constexpr std::size_t burst = 64;
+  // A log of few slots never shows the driver's limit. Assumed: it launches at least this fast.
+  Duration best = std::chrono::milliseconds(1);
+  for (std::size_t i = burst; i < launches.size(); ++i) {
+    best = std::min<Duration>(best, (launches[i].at - launches[i - burst].at) / burst);
+  }
+  return best;
+}
+
 /// Plays every attempt back onto the cluster's slots.
 class SlotReplay {
  public:
@@ -41,7 +52,10 @@ class SlotReplay {
     std::sort(changes_.rbegin(), changes_.rend());
     std::size_t all_tasks = 0;
     for (const Stage& stage : run.stages) all_tasks += stage.tasks.size();
-    launches_.reserve(all_tasks);
+    std::vector<Launch> launches;
+    launches.reserve(all_tasks);
+    handovers_.reserve(all_tasks);
+    followers_.reserve(all_tasks);
     first_finish_.assign(run.executors.size(), Time::max());
     std::vector<Time> stage_finish(run.executors.size(), Time::max());
     for (std::uint32_t s = 0; s < run.stages.size(); ++s) {
@@ -52,7 +66,7 @@ class SlotReplay {
       attempts_[s].reserve(tasks.size());
       for (const Task& task : tasks) {
         // A busy driver stamps the finish after it has launched the next task.
-        const Duration ran = task.metrics.deserialize + task.metrics.run;
+        const Duration ran = task.metrics().deserialize + task.metrics().run;
         const Time end =
             ran > std::chrono::seconds(1) ? std::min(task.finish, task.launch + ran) : task.finish;
         stage_finish[task.executor] = std::min(stage_finish[task.executor], end);
@@ -61,34 +75,28 @@ class SlotReplay {
       for (const Task& task : tasks) {
         attempts_[s].push_back({.task = &task,
                                 .held = std::max(Duration::zero(), task.finish - task.launch),
+                                .index = task.index,
                                 .first_of_stage = task.launch + stamp_lag < stage_finish[task.executor]});
-        launches_.push_back({task.launch, &attempts_[s].back(), s});
+        launches.push_back({task.launch, &attempts_[s].back(), s});
       }
       for (const Task& task : tasks) stage_finish[task.executor] = Time::max();
     }
     const auto earlier = [](const Launch& a, const Launch& b) { return a.at < b.at; };
-    if (!std::is_sorted(launches_.begin(), launches_.end(), earlier)) {
-      std::stable_sort(launches_.begin(), launches_.end(), earlier);
+    if (!std::is_sorted(launches.begin(), launches.end(), earlier)) {
+      std::stable_sort(launches.begin(), launches.end(), earlier);
     }
-    for (const Launch& launch : launches_) place(launch);
+    for (const Launch& launch : launches) place(launch);
     slot_delay_ = median(std::move(handovers_));
-    for (TaskRun* follower : followers_) follower->waited -= slot_delay_;
+    launch_interval_ = quickest_pace(launches);
+    for (TaskRun* follower : std::exchange(followers_, std::vector<TaskRun*>()))
+      follower->waited -= slot_delay_;
   }
 
   std::vector<TaskRun>& attempts(std::size_t stage) { return attempts_[stage]; }
   Time ready(std::size_t stage) const { return ready_[stage]; }
   Duration slot_delay() const { return slot_delay_; }
 
-  /// The driver's best pace over a burst of launches. Slower spells show as TaskRun::waited.
-  Duration launch_interval() const {
-    constexpr std::size_t burst = 64;
-    // A log of few slots never shows the driver's limit. Assumed: it launches at least this fast.
-    Duration best = std::chrono::milliseconds(1);
-    for (std::size_t i = burst; i < launches_.size(); ++i) {
-      best = std::min<Duration>(best, (launches_[i].at - launches_[i - burst].at) / burst);
-    }
-    return best;
-  }
+  Duration launch_interval() const { return launch_interval_; }
 
  private:
   /// Spark frees a slot a moment before it stamps the task's finish.
@@ -139,15 +147,15 @@ class SlotReplay {
   std::vector<std::pair<Time, int>> changes_;  ///< In the number of slots. The latest first.
   std::priority_queue<Slot, std::vector<Slot>, std::greater<>> slots_;
   std::vector<Time> first_finish_;
-  std::vector<Launch> launches_;
+
   std::vector<Duration> handovers_;
   std::vector<TaskRun*> followers_;
-  Duration slot_delay_{};
+  Duration slot_delay_{}, launch_interval_{};
 };
 
 /// Adds the attempt's first success for each index, while partitions are missing.
 void take_successes(const Stage& attempt, std::vector<TaskRun>& runs, StageRun& stage) {
-  const auto by_index = [](const TaskRun& a, const TaskRun& b) { return a.task->index < b.task->index; };
+  const auto by_index = [](const TaskRun& a, const TaskRun& b) { return a.index < b.index; };
   if (!std::is_sorted(runs.begin(), runs.end(), by_index))
     std::stable_sort(runs.begin(), runs.end(), by_index);
   const auto wanted = static_cast<std::size_t>(stage.stage->task_count);
@@ -156,7 +164,7 @@ void take_successes(const Stage& attempt, std::vector<TaskRun>& runs, StageRun& 
   Duration failed{};
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Task& task = *runs[i].task;
-    const bool retry = i > 0 && runs[i - 1].task->index == task.index;
+    const bool retry = i > 0 && runs[i - 1].index == task.index;
     if (!retry) failed = {};
     if (task.end == TaskEnd::failed && !task.speculative) failed += runs[i].held;
     if (task.end != TaskEnd::succeeded || task.index == taken || stage.tasks.size() >= wanted) continue;
@@ -176,7 +184,7 @@ void fill_in(StageRun& stage) {
   if (stage.tasks.empty() || stage.tasks.size() >= wanted) return;
   std::vector<TaskRun> all;
   for (std::size_t index = 0, from = 0; index < wanted; ++index) {
-    while (from + 1 < stage.tasks.size() && stage.tasks[from + 1].task->index <= index) ++from;
+    while (from + 1 < stage.tasks.size() && stage.tasks[from + 1].index <= index) ++from;
     all.push_back(stage.tasks[from]);
   }
   stage.tasks = std::move(all);
@@ -200,7 +208,7 @@ StageRuns stage_runs(const Recording& run, int task_cpus) {
       if (writer != by_rdd.end() && result.stages[writer->second].finished &&
           attempt.task_count < attempt.rdds.front().partitions)
         continue;
-      const auto writes = [](const Task& task) { return task.metrics.shuffle_written > Bytes(0); };
+      const auto writes = [](const Task& task) { return task.metrics().shuffle_written > Bytes(0); };
       if (!attempt.rdds.empty() && std::any_of(attempt.tasks.begin(), attempt.tasks.end(), writes))
         by_rdd[attempt.rdds.front().id] = result.stages.size();
       latest[attempt.id] = result.stages.size();
@@ -225,6 +233,13 @@ StageRuns stage_runs(const Recording& run, int task_cpus) {
     }
   }
   std::erase_if(result.stages, [](const StageRun& stage) { return stage.tasks.empty(); });
+  for (StageRun& stage : result.stages) {
+    for (const TaskRun& task : stage.tasks) {
+      const recording::TaskMetrics metrics = task.task->metrics();
+      stage.rows_read += static_cast<double>(metrics.input_records + metrics.shuffle_read_records);
+      stage.writers += metrics.output_records > 0 ? 1 : 0;
+    }
+  }
   return result;
 }
 

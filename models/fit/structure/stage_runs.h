@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "models/recording/recording.h"
@@ -12,6 +13,7 @@ struct TaskRun {
   Duration held{};    ///< How long it kept its slot.
   Duration waited{};  ///< Its slot stood free this much longer than usual while it was pending (locality).
   Duration failed{};  ///< In attempts that threw an error before this one.
+  std::uint32_t index = 0;         ///< The task's, at hand for sorting.
   bool first_of_stage = false;     ///< No task of its stage had ended on its executor.
   bool first_of_executor = false;  ///< No task at all had.
 };
@@ -24,6 +26,8 @@ struct StageRun {
   bool finished = false;
   Time ready{};  ///< When the driver could launch its first task.
   Time end{};
+  double rows_read = 0;
+  std::int64_t writers = 0;  ///< The tasks that wrote rows out.
 };
 
 struct StageRuns {

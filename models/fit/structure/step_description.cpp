@@ -73,8 +73,7 @@ std::optional<Sink> sink_of(const StepEvidence& evidence, const std::vector<Oper
   const auto files = static_cast<double>((*command)->metric("number of written files").value_or(0));
   const auto folders = static_cast<double>((*command)->metric("number of dynamic part").value_or(0));
   const auto& all = evidence.stage->tasks;
-  const auto writers = static_cast<double>(std::count_if(
-      all.begin(), all.end(), [](const TaskRun& run) { return run.task->metrics.output_records > 0; }));
+  const auto writers = static_cast<double>(evidence.stage->writers);
   if (files > 0 && writers > 0) sink.files_per_task = files / writers;
   if (files > 0 && files == folders && writers > 1)
     sink.files = files * static_cast<double>(evidence.tasks.size()) / static_cast<double>(all.size());
@@ -126,7 +125,7 @@ Step describe_step(const StepEvidence& evidence, const recording::Job* job, cons
   step.shape.operators = operators_of(evidence, nodes);
   step.recorded.samples.reserve(evidence.tasks.size());
   for (const TaskRun& run : evidence.tasks) {
-    const TaskMetrics& metrics = run.task->metrics;
+    const TaskMetrics metrics = run.task->metrics();
     if (run.failed > Duration::zero())
       step.recorded.failures.push_back(
           {static_cast<std::uint32_t>(step.recorded.samples.size()), run.failed});

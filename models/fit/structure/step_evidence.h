@@ -25,7 +25,7 @@ struct StepEvidence {
   template <class Amount>
   double sum(Amount amount) const {
     double total = 0;
-    for (const TaskRun& run : tasks) total += amount(run.task->metrics);
+    for (const TaskRun& run : tasks) total += amount(run.task->metrics());
     return total;
   }
 

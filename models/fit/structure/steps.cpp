@@ -13,6 +13,7 @@
 #include "models/fit/structure/table_formats.h"
 #include "models/fit/tuned.h"
 #include "models/spark/release_rules.h"
+#include "models/spark/step_planner.h"
 
 namespace gluesim::fit {
 namespace {
@@ -52,7 +53,10 @@ class StepBuilder {
         sources_(structure.workload.sources),
         scans_(plans_, sources_),
         tables_(run, plans_),
-        planner_(sources_, no_scales_) {
+        planner_(sources_, no_scales_, structure.all_sizes, counts_) {
+    std::size_t tasks = 0;
+    for (const StageRun& stage : structure.stages.stages) tasks += stage.tasks.size();
+    planner_.reserve(structure.stages.stages.size(), tasks);
     for (const recording::Stage& stage : run.stages) {
       for (const Rdd& rdd : stage.rdds) {
         if (rdd.name == "ShuffledRowRDD" && !rdd.parents.empty())
@@ -113,6 +117,15 @@ class StepBuilder {
         if (index(filler) >= range.first && steps[index(filler) - range.first].read.bytes < step.read.bytes)
           filler = step.id;
       }
+    }
+  }
+
+  /// Once no more steps can move the sizes.
+  void finish() {
+    std::size_t first = 0;
+    for (const std::size_t end : size_ends_) {
+      structure_.sizes.push_back(std::span(structure_.all_sizes).subspan(first, end - first));
+      first = end;
     }
   }
 
@@ -312,7 +325,8 @@ class StepBuilder {
     }
     step.recorded.rule_fits = step.recorded.rule_fits && is_near(layout.tasks, recorded);
     step.recorded.layout = layout;
-    structure_.sizes.push_back(planner_.add(step, settings).sizes);
+    planner_.add(step, settings);
+    size_ends_.push_back(structure_.all_sizes.size());
   }
 
   bool fills_cache(const Step& step) const {
@@ -327,7 +341,9 @@ class StepBuilder {
   const std::vector<double> no_scales_;
   ScanRules scans_;
   TableFormats tables_;
+  std::vector<sim::TaskIndex> counts_;
   spark::StepPlanner planner_;
+  std::vector<std::size_t> size_ends_;  ///< Of each step, in Structure::all_sizes.
   std::vector<Facts> facts_;
   std::unordered_map<int, std::vector<StepRange>> by_rdd_, by_stage_;  ///< The latest last.
   std::unordered_map<int, const recording::Stage*> readers_;           ///< The first of each shuffled RDD.
@@ -377,6 +393,7 @@ void add_steps(const Recording& run, const std::vector<ActionRun>& runs, Structu
     for (const StageRun* stage : action_run.stages) builder.add_stage(*stage, settings, action);
     for (Step& step : action.steps) step.name = name_of(step, workload.sources);
   }
+  builder.finish();
 }
 
 }  // namespace gluesim::fit

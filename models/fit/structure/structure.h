@@ -1,12 +1,14 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "models/base/for_each.h"
 #include "models/fit/structure/step_evidence.h"
 #include "models/glue/catalogue.h"
-#include "models/spark/step_planner.h"
+#include "models/spark/plan.h"
 #include "models/workload/workload.h"
 
 namespace gluesim::fit {
@@ -20,7 +22,8 @@ struct Structure {
   std::map<int, workload::StepId> cache_fillers;  ///< By the id of the cached RDD.
   /// These two are indexed by StepId.
   std::vector<StepEvidence> evidence;
-  std::vector<std::vector<spark::TaskSize>> sizes;
+  std::vector<std::span<const spark::TaskSize>> sizes;
+  std::vector<spark::TaskSize> all_sizes;  ///< What `sizes` points into.
 };
 
 Structure build_structure(const recording::Recording& run, const glue::Catalogue& catalogue,

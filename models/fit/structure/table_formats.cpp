@@ -57,7 +57,8 @@ void size_by_output(const StepEvidence& evidence, Bytes shuffled, Step& step) {
   step.read = {shuffled, step.sink.value().volume.records};
   for (std::size_t i = 0; i < evidence.tasks.size(); ++i)
     step.recorded.samples[i].read =
-        shuffled * (static_cast<double>(evidence.tasks[i].task->metrics.output_records) / step.read.records);
+        shuffled *
+        (static_cast<double>(evidence.tasks[i].task->metrics().output_records) / step.read.records);
 }
 
 /// A reducer that got several partitions looks like a hot key. Only what it holds beyond that many usual ones

@@ -22,7 +22,7 @@ bool serves_the_driver(const Stage& stage) {
   if (scope == "BroadcastExchange" || scope == "Exchange") return true;
   // From Spark 4 every stage of a query has this name.
   return contains(stage.name, "withThreadLocalCaptured") && stage.tasks.size() == 1 &&
-         stage.tasks.front().metrics.output_records == 0;
+         stage.tasks.front().metrics().output_records == 0;
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ std::optional<double> columns_of(Operator node) {
 std::vector<double> result_sizes(const StepEvidence& evidence) {
   std::vector<double> sizes;
   for (const TaskRun& run : evidence.tasks) {
-    if (run.task->metrics.output_records > 0) sizes.push_back(run.task->metrics.result.real());
+    if (run.task->metrics().output_records > 0) sizes.push_back(run.task->metrics().result.real());
   }
   std::sort(sizes.begin(), sizes.end());
   return sizes;
@@ -72,7 +72,7 @@ std::vector<double> files_of_each(const StepEvidence& evidence, const std::vecto
       std::max(1.0, std::round((sizes.front() - besides_files(evidence, nodes)) / one_file));
   std::vector<double> files;
   for (const TaskRun& run : evidence.tasks) {
-    const recording::TaskMetrics& metrics = run.task->metrics;
+    const recording::TaskMetrics metrics = run.task->metrics();
     files.push_back(metrics.output_records > 0
                         ? fewest + std::round((metrics.result.real() - sizes.front()) / one_file)
                         : 0);

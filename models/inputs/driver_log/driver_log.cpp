@@ -266,7 +266,7 @@ class DriverLogReader {
     Stage& stage = stages_.attempt(match.number(2), match.number(3), std::max(now_ - took, Time{}));
     task->launch = std::max({now_ - took, stage.submitted, run_.executors[task->executor].added});
     task->finish = now_;
-    task->metrics.run = task->finish - task->launch;
+    task->packed = recording::PackedMetrics({.run = task->finish - task->launch});
     stage.tasks.push_back(*task);
   }
 

@@ -117,7 +117,7 @@ struct EventVisitor {
 
   void operator()(TaskEnded& ended) const {
     check_task_count(std::max<std::int64_t>(++app.ended_tasks_, ended.task.index));
-    app.metrics_total_ += magnitude(ended.task.metrics);
+    app.metrics_total_ += magnitude(ended.task.metrics());
     if (app.metrics_total_ > 4e18) {
       throw UnreadableLog("its tasks' metrics are too large to be real; copy the log again");
     }
@@ -132,7 +132,7 @@ struct EventVisitor {
       // Room for the declared tasks, and then for a few retries at a time rather than as many again.
       stage.tasks.reserve(std::max<std::size_t>(stage.task_count, stage.tasks.size() * 5 / 4 + 1));
     }
-    stage.tasks.push_back(ended.task);
+    stage.tasks.push_back(std::move(ended.task));
     std::vector<std::string>& errors = stage.task_errors;
     if (!ended.error.empty() && errors.size() < kept_task_errors &&
         std::find(errors.begin(), errors.end(), ended.error) == errors.end()) {

@@ -145,7 +145,7 @@ void add_stages(Application& app, Time origin, Recording& run, Inferred& inferre
 int peak_running(const std::vector<const Task*>& tasks) {
   std::vector<std::pair<Time, int>> changes;
   for (const Task* task : tasks) {
-    const Duration busy = task->metrics.deserialize + task->metrics.run;
+    const Duration busy = task->metrics().deserialize + task->metrics().run;
     changes.emplace_back(task->launch, 1);
     changes.emplace_back(busy > Duration() ? std::min(task->finish, task->launch + busy) : task->finish, -1);
   }

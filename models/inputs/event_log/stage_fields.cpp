@@ -244,20 +244,22 @@ std::optional<TaskEnded> read_task_end(Members&& field) {
   TaskEnded ended;
   std::optional<int> stage_id;
   std::string_view reason;
+  TaskMetrics metrics;
   while (field.next()) {
     if (field.is("Stage ID")) stage_id = field.id();
     if (field.is("Stage Attempt ID")) ended.stage_attempt = field.id();
     if (field.is("Task End Reason")) reason = read_end_reason(field.members(), ended);
     if (field.is("Task Info")) read_task_info(field.members(), ended);
     if (field.is("Task Executor Metrics")) ended.heap = read_heap(field.members());
-    if (field.is("Task Metrics")) read_task_metrics(field.members(), ended.task.metrics);
+    if (field.is("Task Metrics")) read_task_metrics(field.members(), metrics);
   }
   require(!reason.empty() && !ended.executor.empty());
   if (reason == "Resubmitted") return std::nullopt;
   ended.stage_id = required(stage_id);
   // A task that was lost has no finish time, and the driver's clock can step back.
   Task& task = ended.task;
-  if (task.finish < task.launch) task.finish = task.launch + task.metrics.deserialize + task.metrics.run;
+  if (task.finish < task.launch) task.finish = task.launch + metrics.deserialize + metrics.run;
+  task.packed = recording::PackedMetrics(metrics);
   return ended;
 }
 

@@ -20,12 +20,11 @@ void order_tasks(std::vector<Task>& tasks) {
   });
   for (std::uint32_t start = 0; start < order.size(); ++start) {
     if (order[start].second == start) continue;
-    const Task displaced = tasks[start];
-    for (std::uint32_t place = start, from = 0;; place = from) {
-      from = std::exchange(order[place].second, place);
-      tasks[place] = from == start ? displaced : tasks[from];
-      if (from == start) break;
-    }
+    Task displaced = std::move(tasks[start]);
+    std::uint32_t place = start;
+    for (std::uint32_t from = 0; (from = std::exchange(order[place].second, place)) != start; place = from)
+      tasks[place] = std::move(tasks[from]);
+    tasks[place] = std::move(displaced);
   }
   const auto same = [&](const Task& a, const Task& b) {
     return key(a) == key(b) && a.executor == b.executor && a.end == b.end;

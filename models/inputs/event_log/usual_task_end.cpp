@@ -127,7 +127,8 @@ void read_shuffle_read(Walk& walk, TaskMetrics& metrics) {
   walk.past("}");
 }
 
-void read_metrics(Walk& walk, TaskMetrics& metrics) {
+TaskMetrics read_metrics(Walk& walk) {
+  TaskMetrics metrics;
   metrics.deserialize = walk.past(R"("Executor Deserialize Time":)").milliseconds();
   walk.past(R"(,"Executor Deserialize CPU Time":)").number();
   metrics.run = walk.past(R"(,"Executor Run Time":)").milliseconds();
@@ -150,6 +151,7 @@ void read_metrics(Walk& walk, TaskMetrics& metrics) {
   metrics.input_records = walk.past(R"(,"Records Read":)").number();
   metrics.output = walk.past(R"(},"Output Metrics":{"Bytes Written":)").bytes();
   metrics.output_records = walk.past(R"(,"Records Written":)").number();
+  return metrics;
 }
 
 }  // namespace
@@ -165,7 +167,7 @@ std::optional<TaskEnded> read_usual_task_end(std::string_view line) {
   if (!walk.passes(R"(]},"Task Executor Metrics":{"JVMHeapMemory":)")) return std::nullopt;
   ended.heap = walk.bytes();
   walk.past(",").skip_numbers();
-  read_metrics(walk.past(R"(},"Task Metrics":{)"), ended.task.metrics);
+  ended.task.packed = recording::PackedMetrics(read_metrics(walk.past(R"(},"Task Metrics":{)")));
   if (!walk.past(R"(},"Updated Blocks":[]}})").is_whole() || ended.task.finish < ended.task.launch)
     return std::nullopt;
   return ended;

@@ -51,7 +51,7 @@ TEST(RecordedMemory, TheRecordedClusterSpillsWhatWasRecorded) {
     const LoadedJob job = load_job(std::vector{lab_log(name)});
     Bytes recorded, predicted;
     for (const recording::Stage& stage : job.recordings[0].stages) {
-      for (const recording::Task& task : stage.tasks) recorded += task.metrics.disk_spilled;
+      for (const recording::Task& task : stage.tasks) recorded += task.metrics().disk_spilled;
     }
     for (const StagePrediction& stage : run(job.workload).stages) predicted += stage.spilled;
     EXPECT_NEAR(predicted.real(), recorded.real(), 1e-4 * recorded.real()) << name;

@@ -56,10 +56,12 @@ TEST(Sample, ASecondSamplePartsTheFixedCostFromTheRate) {
     std::vector runs{held_out_run("comment_words/sf0.03"), held_out_run("comment_words/sf0.1")};
     for (recording::Recording& run : runs) {
       for (recording::Task& task : run.stages[1].tasks) {
-        const auto more = std::chrono::seconds(task.metrics.input_records == 0 ? 0
-                                               : &run == runs.data()           ? 2
-                                                                               : larger_seconds);
-        for (Duration* time : {&task.finish, &task.metrics.run, &task.metrics.cpu}) *time += more;
+        const auto more = std::chrono::seconds(task.metrics().input_records == 0 ? 0
+                                               : &run == runs.data()             ? 2
+                                                                                 : larger_seconds);
+        recording::TaskMetrics metrics = task.metrics();
+        for (Duration* time : {&task.finish, &metrics.run, &metrics.cpu}) *time += more;
+        task.packed = recording::PackedMetrics(metrics);
       }
     }
     return seconds(fit::fit(runs), {.source_sizes = {{"orders", {Bytes(333'706'333), 5}}}});

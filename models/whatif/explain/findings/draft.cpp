@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <stdexcept>
 
 namespace gluesim::whatif::findings {
 namespace {
@@ -39,31 +41,40 @@ Draft::Draft(workload::Workload job) : workload(std::move(job)), ids_(workload) 
   for (std::size_t action = 0; action < workload.actions.size(); ++action) {
     const std::vector<Step>& steps = workload.actions[action].steps;
     for (std::size_t step = 0; step < steps.size(); ++step) {
-      places_[steps[step].id] = {action, step};
+      places_.push_back({steps[step].id, action, step});
       const auto* scan = steps[step].rule<workload::FileScan>();
-      if (scan != nullptr) scans_.emplace(scan->source, steps[step].id);
+      if (scan != nullptr) scans_.emplace_back(scan->source, steps[step].id);
     }
   }
+  std::ranges::sort(places_, {}, &Place::id);
+  std::ranges::stable_sort(scans_, {}, &decltype(scans_)::value_type::first);
+}
+
+const Draft::Place& Draft::place_of(workload::StepId id) const {
+  const auto found = std::ranges::lower_bound(places_, id, {}, &Place::id);
+  if (found == places_.end() || found->id != id) throw std::out_of_range("the draft has no such step");
+  return *found;
 }
 
 Step& Draft::step(workload::StepId id) {
-  const auto& [action, step] = places_.at(id);
-  return workload.actions[action].steps[step];
+  const Place& place = place_of(id);
+  return workload.actions[place.action].steps[place.step];
 }
 
 void Draft::add_step(Step step, workload::StepId beside) {
-  const std::size_t action = places_.at(beside).first;
+  const std::size_t action = place_of(beside).action;
   std::vector<Step>& steps = workload.actions[action].steps;
   step.id = ids_.next();
-  places_[step.id] = {action, steps.size()};
+  places_.push_back({step.id, action, steps.size()});  // Its id is above the others.
   steps.push_back(std::move(step));
 }
 
 std::vector<std::pair<Step*, workload::Action*>> Draft::scans_of(workload::SourceId source) {
   std::vector<std::pair<Step*, workload::Action*>> scans;
-  for (auto scan = scans_.lower_bound(source); scan != scans_.end() && scan->first == source; ++scan) {
+  for (auto scan = std::ranges::lower_bound(scans_, source, {}, &decltype(scans_)::value_type::first);
+       scan != scans_.end() && scan->first == source; ++scan) {
     if (!step(scan->second).rule<workload::FileScan>()) continue;
-    scans.emplace_back(&step(scan->second), &workload.actions[places_.at(scan->second).first]);
+    scans.emplace_back(&step(scan->second), &workload.actions[place_of(scan->second).action]);
   }
   return scans;
 }

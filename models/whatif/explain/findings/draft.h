@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -25,9 +24,16 @@ class Draft {
   std::vector<std::pair<workload::Step*, workload::Action*>> scans_of(workload::SourceId source);
 
  private:
+  struct Place {
+    workload::StepId id{};
+    std::size_t action = 0, step = 0;
+  };
+  const Place& place_of(workload::StepId id) const;
+
   workload::StepIds ids_;
-  std::map<workload::StepId, std::pair<std::size_t, std::size_t>> places_;
-  std::multimap<workload::SourceId, workload::StepId> scans_;
+  /// Sorted lists, which are much quicker to copy than trees.
+  std::vector<Place> places_;
+  std::vector<std::pair<workload::SourceId, workload::StepId>> scans_;
 };
 
 /// Forgets which recorded tasks were large or slow, and keeps their sum.

@@ -213,7 +213,7 @@ TEST(DriverLog, AFailedRunKeepsItsLossesWithoutSecrets) {
   const Recording run = parse_driver_log(failed_run, "log");
   EXPECT_EQ(run.ending, Ending::failed);
   ASSERT_EQ(run.stages.size(), 2);
-  EXPECT_EQ(run.stages[0].tasks[1].metrics.run, 5300ms);
+  EXPECT_EQ(run.stages[0].tasks[1].metrics().run, 5300ms);
   EXPECT_THAT(run.stages[1].parent_ids, ElementsAre(0));
   ASSERT_EQ(run.stages[1].tasks.size(), 1);
   EXPECT_EQ(run.stages[1].tasks[0].end, TaskEnd::executor_lost);

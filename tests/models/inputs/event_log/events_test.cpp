@@ -1,3 +1,7 @@
+#include <array>
+#include <bit>
+#include <numeric>
+
 #include "tests/support/log_writer.h"
 
 namespace gluesim::inputs {
@@ -41,7 +45,7 @@ TEST(EventLog, EveryTaskMetricIsInItsOwnUnit) {
   EXPECT_EQ(task.launch, 200ms);
   EXPECT_EQ(task.finish, 300ms);
   EXPECT_FALSE(task.local);
-  const TaskMetrics& got = task.metrics;
+  const TaskMetrics got = task.metrics();
   EXPECT_EQ((std::vector{got.deserialize, got.run, got.cpu, got.gc, got.fetch_wait, got.shuffle_write_time}),
             (std::vector<Duration>{2ms, 98ms, 4ms, 7ms, 12ms, 17us}));
   EXPECT_EQ((std::vector{got.peak_memory.count(), got.result.count(), got.memory_spilled.count(),
@@ -49,6 +53,19 @@ TEST(EventLog, EveryTaskMetricIsInItsOwnUnit) {
                          got.shuffle_read_records, got.shuffle_written.count(), got.shuffle_written_records,
                          got.input.count(), got.input_records, got.output.count(), got.output_records}),
             (std::vector<std::int64_t>{5, 6, 8, 9, 10 + 11, 13 + 14, 15, 16, 18, 19, 20, 21, 22}));
+}
+
+TEST(EventLog, ATaskKeepsEachMetricWhateverItsSize) {
+  using Figures = std::array<std::int64_t, sizeof(TaskMetrics) / sizeof(std::int64_t)>;
+  for (std::size_t odd_one = 0; odd_one < Figures().size(); ++odd_one) {
+    for (const std::int64_t value : {(1LL << 32) - 1, 1LL << 32, (1LL << 60) + 1, -1LL}) {
+      Figures figures{};
+      std::iota(figures.begin(), figures.end(), 1);
+      figures[odd_one] = value;
+      const Task task{.packed = recording::PackedMetrics(std::bit_cast<TaskMetrics>(figures))};
+      EXPECT_EQ(std::bit_cast<Figures>(task.metrics()), figures);
+    }
+  }
 }
 
 TEST(EventLog, TheScriptsLineIsTheFirstFrameOutsideSparkAndGlue) {
@@ -132,7 +149,7 @@ TEST(EventLog, TextThatLooksLikeKeysStaysText) {
       read(cluster + execution_start(0, 60, plan_node("Scan"), trap) + job_start(0, 70, "0") +
            task_end({.finish = 90, .reason = R"("Reason":"ExceptionFailure","Description":")" + trap + '"'}));
   EXPECT_EQ(run.executions.at(0).plan.at(0).name, "Scan");
-  EXPECT_EQ(run.stages.at(0).tasks.at(0).metrics.input, Bytes(19));
+  EXPECT_EQ(run.stages.at(0).tasks.at(0).metrics().input, Bytes(19));
 }
 
 TEST(EventLog, NamesKeepTheirCharacters) {

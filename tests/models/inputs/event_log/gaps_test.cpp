@@ -140,7 +140,7 @@ TEST(Gaps, NumbersThatCannotBeRealNeverGetThrough) {
     EXPECT_THAT(run.notes.warnings(), warns("4 damaged lines")) << bytes;
   }
   const Recording negative = read(replaced(whole_log(), R"("Bytes Read":19)", R"("Bytes Read":-1)"));
-  EXPECT_EQ(negative.stages.at(0).tasks.at(0).metrics.input, Bytes(0));
+  EXPECT_EQ(negative.stages.at(0).tasks.at(0).metrics().input, Bytes(0));
   const Recording unfinished =
       read(replaced(whole_log(), R"("Finish Time":1700000000200)", R"("Finish Time":0)"));
   EXPECT_EQ(unfinished.stages.at(0).tasks.at(0).finish, 200ms);

@@ -42,7 +42,8 @@ bool are_same(const TaskEnded& a, const TaskEnded& b) {
     return std::tie(one.stage_id, one.stage_attempt, one.executor, one.error, one.heap, task.launch,
                     task.finish, task.index, task.end, task.speculative, task.local);
   };
-  return facts(a) == facts(b) && std::memcmp(&a.task.metrics, &b.task.metrics, sizeof(TaskMetrics)) == 0;
+  const TaskMetrics first = a.task.metrics(), second = b.task.metrics();
+  return facts(a) == facts(b) && std::memcmp(&first, &second, sizeof(TaskMetrics)) == 0;
 }
 
 TEST(UsualTaskEnd, KnowsTheLayoutOfEverySparkThatGlueRuns) {
