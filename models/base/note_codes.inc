@@ -122,6 +122,7 @@ NOTE(mostly_aborted, warning, "Most runs abort when a task fails too often. The 
 NOTE(failed_attempts_replayed, assumption, "This includes the {} of task time that the recorded run lost to"
      " failed attempts. Other configurations leave it out.")
 NOTE(setting_needs_auto_scaling, warning, "{} changes nothing without ‹auto_scaling›.")
+NOTE(setting_needs_speculation, warning, "{} changes nothing without spark.speculation=true.")
 NOTE(assumed_arrivals, assumption, "Executors are assumed to arrive {:g} to {:g} s after Spark starts "
      "(first_executor_seconds, executor_spread_seconds).")
 NOTE(auto_scaling, assumption, "Auto Scaling follows Spark's rules, as AWS publishes none: a worker arrives"
@@ -343,6 +344,7 @@ NOTE(partial_scenario, warning, "The scenario is marked as partial: {}")
 NOTE(no_rules, warning, "No stage has a rule, because {}")
 NOTE(not_read, warning, "{}")
 NOTE(aws_refused, warning, "{}")
+NOTE(sized_by_state, warning, "The state {} gives its job a size of its own, so make any change there, and not in the job.")
 NOTE(not_mapped, warning, "Not mapped: {}")
 NOTE(job_has_fixed_time, warning, "No log is here for {}, so each keeps its size and its usual time.")
 NOTE(job_has_no_input, warning, "Nothing is here for {}. Fetch them, or point each one's \"input\" at a log or "

@@ -374,6 +374,7 @@ Cluster resolve_cluster(const Catalogue& catalogue, const workload::Baseline& ba
   cluster.hardware.adaptive_by_default = question.version.adaptive;
   cluster.hardware.release = spark::release_of(cluster.spark_version);
   cluster.hardware.executors = count_executors(question, cluster);
+  cluster.hardware.auto_scaling = cluster.auto_scaling;
   choose_cores(question, cluster);
   choose_run_limits(question, cluster);
   choose_assumptions(question, cluster);

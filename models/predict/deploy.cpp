@@ -53,6 +53,9 @@ void warn_of_idle_settings(const glue::Cluster& cluster, Deployment& deployment)
         spark::is_modelled(setting.first)) {
       deployment.notes.add(Code::setting_needs_auto_scaling, setting.first);
     }
+    if (!deployment.cluster.speculation && setting.first.starts_with("spark.speculation.") &&
+        spark::is_modelled(setting.first))
+      deployment.notes.add(Code::setting_needs_speculation, setting.first);
   }
 }
 
@@ -65,7 +68,7 @@ Deployment deploy(const workload::Workload& workload, const glue::Cluster& clust
   Deployment deployment;
   place_executors(site, plan, deployment);
   prepare_for_failures(site, plan, deployment);
-  const spark::MemoryEffects effects = spark::memory_effects(workload, cluster.hardware, plan);
+  const spark::MemoryEffects effects = spark::memory_effects(workload, plan);
   time_tasks(site, effects, plan, deployment);
   warn_of_idle_settings(cluster, deployment);
   add_shared_limits(site, plan, deployment);

@@ -7,9 +7,9 @@
 
 namespace gluesim::spark {
 
-CacheModel::CacheModel(const workload::CapacityEvidence& evidence, const Hardware& hardware, const Plan& plan)
+CacheModel::CacheModel(const workload::CapacityEvidence& evidence, const Plan& plan)
     : plan_(plan),
-      executors_(hardware.executors),
+
       room_(unified_memory(plan.settings.memory) * evidence.storage_share) {
   std::unordered_map<sim::StageIndex, sim::StageIndex> last_use;
   for (sim::StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
@@ -22,7 +22,7 @@ CacheModel::CacheModel(const workload::CapacityEvidence& evidence, const Hardwar
   live_.resize(plan.stages.size() + 1);
   const auto add = [](Live& to, const Live& more, double sign) {
     to = {to.bytes + sign * more.bytes, to.on_each + sign * more.on_each,
-          to.partition + sign * more.partition};
+          to.partition + sign * more.partition, std::max(to.executors, more.executors)};
   };
   for (sim::StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
     if (stage > 0) add(live_[stage], live_[stage - 1], 1);
@@ -32,7 +32,8 @@ CacheModel::CacheModel(const workload::CapacityEvidence& evidence, const Hardwar
     const double bytes = planned.step->memory.cached.real() * planned.emitted_growth *
                          evidence.discount(workload::Capacity::cache);
     const double partitions = std::max(1.0, static_cast<double>(plan.tasks_in(stage)));
-    const Live cache{bytes, bytes / std::min<double>(partitions, executors_), bytes / partitions};
+    const Live cache{bytes, bytes / std::min<double>(partitions, planned.executors), bytes / partitions,
+                     planned.executors};
     add(live_[stage], cache, 1);
     add(live_[last->second + 1], cache, -1);
   }
@@ -45,13 +46,14 @@ double CacheModel::misses(sim::StageIndex stage) const {
   // spark.storage.unrollMemoryGrowthFactor).
   constexpr double unrolling = 0.5;
   const double partitions = std::round(live.bytes / live.partition);
-  const double fewer = std::floor(partitions / executors_), with_more = partitions - fewer * executors_;
+  const double fewer = std::floor(partitions / live.executors),
+               with_more = partitions - fewer * live.executors;
   const auto missed = [&](double held) {
     const double room = room_ - unrolling * live.partition * std::min<double>(held, plan_.slots_per_executor);
     // Partitions differ in size, so the count that fits is not rounded.
     return std::clamp(held - room / live.partition, 0.0, held);
   };
-  return (with_more * missed(fewer + 1) + (executors_ - with_more) * missed(fewer)) / partitions;
+  return (with_more * missed(fewer + 1) + (live.executors - with_more) * missed(fewer)) / partitions;
 }
 
 std::vector<sim::StageIndex> CacheModel::fillers(sim::StageIndex stage) const {

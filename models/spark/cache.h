@@ -10,7 +10,7 @@ namespace gluesim::spark {
 /// that fills it to the last that reads it. After that it is evicted first.
 class CacheModel {
  public:
-  CacheModel(const workload::CapacityEvidence& evidence, const Hardware& hardware, const Plan& plan);
+  CacheModel(const workload::CapacityEvidence& evidence, const Plan& plan);
 
   /// The bytes on each executor, if they all fitted.
   double on_each(sim::StageIndex stage) const { return live_.empty() ? 0 : live_[stage].on_each; }
@@ -23,10 +23,11 @@ class CacheModel {
   struct Live {
     double bytes = 0, on_each = 0;
     double partition = 0;  ///< One of each cache.
+    int executors = 1;     ///< The most that any was filled on.
   };
 
   const Plan& plan_;
-  int executors_;
+
   double room_;
   std::unordered_map<workload::StepId, sim::StageIndex> filled_in_;
   std::vector<Live> live_;  ///< By stage. None when the job caches nothing.

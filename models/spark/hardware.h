@@ -26,6 +26,7 @@ struct Hardware {
   std::optional<Bytes> free_disk;
   bool adaptive_by_default = true;
   Release release;
+  bool auto_scaling = false;
   bool replaces_local = false;  ///< It is Glue's, and the job was recorded on one machine.
 };
 

@@ -22,8 +22,7 @@ std::vector<std::uint32_t> by_size(std::span<const double> sizes) {
 
 /// How many tasks share each task's executor, itself included, and so divide its execution memory
 /// (ExecutionMemoryPool). A task that outlasts the rest of its stage has the executor to itself.
-std::vector<double> sharers(const Plan& plan, sim::StageIndex stage, std::span<const double> sizes,
-                            int executors) {
+std::vector<double> sharers(const Plan& plan, sim::StageIndex stage, std::span<const double> sizes) {
   const std::span<const sim::TaskIndex> counts = plan.counts_of(stage);
   std::vector<double> sharers(sizes.size());
   double smaller = 0;
@@ -34,7 +33,7 @@ std::vector<double> sharers(const Plan& plan, sim::StageIndex stage, std::span<c
     const double beside = no_smaller + (size > 0 ? smaller / size : 0);
     no_smaller -= counts[entry];
     smaller += size * counts[entry];
-    sharers[entry] = std::clamp<double>(beside / executors, 1, plan.slots_per_executor);
+    sharers[entry] = std::clamp<double>(beside / plan.stages[stage].executors, 1, plan.slots_per_executor);
   }
   return sharers;
 }
@@ -94,16 +93,15 @@ std::vector<double> spillable_bases(const Plan& plan, sim::StageIndex stage) {
   return bases;
 }
 
-MemoryModel::MemoryModel(const workload::CapacityEvidence& evidence, const Hardware& hardware,
-                         const Plan& plan)
-    : plan_(plan), executors_(hardware.executors), cache_(evidence, hardware, plan) {}
+MemoryModel::MemoryModel(const workload::CapacityEvidence& evidence, const Plan& plan)
+    : plan_(plan), cache_(evidence, plan) {}
 
 double MemoryModel::execution_pool(sim::StageIndex stage) const {
   return execution_memory(plan_.settings.memory, cache_.on_each(stage));
 }
 
 std::vector<double> MemoryModel::shares(sim::StageIndex stage, std::span<const double> bases) const {
-  std::vector<double> shares = sharers(plan_, stage, bases, executors_);
+  std::vector<double> shares = sharers(plan_, stage, bases);
   const double pool = execution_pool(stage);
   for (double& share : shares) share = pool / share;
   return shares;
@@ -129,8 +127,8 @@ std::vector<double> MemoryModel::spills(sim::StageIndex stage) const {
   return spills;
 }
 
-MemoryEffects memory_effects(const workload::Workload& workload, const Hardware& hardware, const Plan& plan) {
-  const MemoryModel model(workload.capacity, hardware, plan);
+MemoryEffects memory_effects(const workload::Workload& workload, const Plan& plan) {
+  const MemoryModel model(workload.capacity, plan);
   MemoryEffects effects;
   const auto scratch = [&](sim::StageIndex stage) -> Scratch& {
     effects.scratch.resize(plan.stages.size());
@@ -141,7 +139,8 @@ MemoryEffects memory_effects(const workload::Workload& workload, const Hardware&
     if (std::vector<double> spills = model.spills(stage); !spills.empty()) {
       // A task's spill files go when it ends, so a disk holds those of the tasks that run together.
       const auto count = static_cast<double>(plan.tasks_in(stage));
-      const double beside = std::clamp<double>(count / hardware.executors, 1, plan.slots_per_executor) - 1;
+      const double beside =
+          std::clamp<double>(count / plan.stages[stage].executors, 1, plan.slots_per_executor) - 1;
       const double total =
           std::inner_product(spills.begin(), spills.end(), plan.counts_of(stage).begin(), 0.0);
       const double largest = *std::max_element(spills.begin(), spills.end());

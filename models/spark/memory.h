@@ -33,7 +33,7 @@ std::vector<double> spillable_bases(const Plan& plan, sim::StageIndex stage);
 /// A plan's memory on one cluster: what is cached while each stage runs, and what that leaves for tasks.
 class MemoryModel {
  public:
-  MemoryModel(const workload::CapacityEvidence& evidence, const Hardware& hardware, const Plan& plan);
+  MemoryModel(const workload::CapacityEvidence& evidence, const Plan& plan);
 
   const CacheModel& cache() const { return cache_; }
   double execution_pool(sim::StageIndex stage) const;
@@ -44,7 +44,7 @@ class MemoryModel {
 
  private:
   const Plan& plan_;
-  int executors_;
+
   CacheModel cache_;
 };
 
@@ -73,6 +73,6 @@ struct MemoryEffects {
   std::vector<CacheMiss> misses;
 };
 
-MemoryEffects memory_effects(const workload::Workload& workload, const Hardware& hardware, const Plan& plan);
+MemoryEffects memory_effects(const workload::Workload& workload, const Plan& plan);
 
 }  // namespace gluesim::spark

@@ -18,6 +18,7 @@
 #include "models/spark/growth.h"
 #include "models/spark/iceberg_splits.h"
 #include "models/spark/join_strategy.h"
+#include "models/spark/placement.h"
 #include "models/spark/release_rules.h"
 #include "models/spark/step_planner.h"
 #include "models/spark/write_shuffle.h"
@@ -361,10 +362,11 @@ Plan plan(const Workload& workload, const Hardware& hardware, const Config& conf
   const Workload& planned = plan.rewritten ? *plan.rewritten : workload;
 
   if (entries == Entries::groups) {
-    if (Plan quick = plan; GraphBuilder(planned, scales, entries, true, quick).build(settings)) return quick;
+    if (Plan quick = plan; GraphBuilder(planned, scales, entries, true, quick).build(settings))
+      return placed(hardware, std::move(quick));
   }
   GraphBuilder(planned, scales, entries, false, plan).build(settings);
-  return plan;
+  return placed(hardware, std::move(plan));
 }
 
 }  // namespace gluesim::spark

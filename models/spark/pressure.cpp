@@ -32,7 +32,7 @@ struct Tenant {
 class Survey {
  public:
   Survey(const workload::Workload& workload, const Hardware& hardware, const Plan& plan)
-      : hardware_(hardware), plan_(plan), model_(workload.capacity, hardware, plan) {}
+      : hardware_(hardware), plan_(plan), model_(workload.capacity, plan) {}
 
   Pressures take() && {
     std::optional<std::uint32_t> action;

@@ -108,7 +108,7 @@ bool take_out_cache_misses(const spark::Hardware& hardware, Structure& structure
   Workload& workload = structure.workload;
   const spark::Plan plan = spark::plan(workload, hardware, {});
   bool any = false;
-  for (const spark::MemoryEffects::CacheMiss& miss : spark::memory_effects(workload, hardware, plan).misses) {
+  for (const spark::MemoryEffects::CacheMiss& miss : spark::memory_effects(workload, plan).misses) {
     const Step &step = *plan.stages[miss.stage].step, &filler = *plan.stages[miss.fillers.front()].step;
     if (plan.rewritten || filler.memory.cache_spills_to_disk || &step == &filler) continue;
     const StepEvidence& reader = evidence_of(structure, step.id);
@@ -119,7 +119,7 @@ bool take_out_cache_misses(const spark::Hardware& hardware, Structure& structure
   }
   // Otherwise the cache fitted, or what it cost to read from disk stays in the recorded times.
   constexpr double shrink = 0.95;
-  while (!any && !spark::memory_effects(workload, hardware, plan).misses.empty()) {
+  while (!any && !spark::memory_effects(workload, plan).misses.empty()) {
     workload.capacity.discounts[Capacity::cache] = workload.capacity.discount(Capacity::cache) * shrink;
   }
   return any;

@@ -58,7 +58,7 @@ class Calibration {
     for_each_step([&](sim::StageIndex stage, Step& step) {
       planned_tasks[step.recorded.stage.value_or(-1)] += plan_.graph.stages[stage].task_count;
     });
-    const spark::MemoryModel model(workload_.capacity, hardware_, plan_);
+    const spark::MemoryModel model(workload_.capacity, plan_);
     for_each_step([&](sim::StageIndex stage, Step& step) {
       const auto recorded = spills.find(step.recorded.stage.value_or(-1));
       if (recorded == spills.end() && step.memory.spillable_per_byte <= 0) return;
@@ -87,7 +87,7 @@ class Calibration {
 
   /// Returns the pressures that remain.
   spark::Pressures discount_disproved(std::optional<Capacity> died_of) {
-    const spark::MemoryEffects effects = spark::memory_effects(workload_, hardware_, plan_);
+    const spark::MemoryEffects effects = spark::memory_effects(workload_, plan_);
     const spark::Pressures estimated =
         spark::pressures(workload_, hardware_, plan_, effects, cluster_.s3_shuffle);
     double largest_survived = 1;
