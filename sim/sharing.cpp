@@ -26,11 +26,12 @@ Sharing::LinkIndex Sharing::link_of(std::size_t kind, ExecutorIndex executor) co
 
 void Sharing::start(const Start& start, Time now) {
   const Stage& stage = graph_.stages[start.stage];
-  const auto time_alone = [&](const Demand& demand) {
-    return demand.units[start.task - stage.first_task] / graph_.resources[demand.resource].units_per_second *
-           1e6;
-  };
   const auto own_time = static_cast<double>(start.duration.count());
+  const auto time_alone = [&](const Demand& demand) {
+    const Resource& resource = graph_.resources[demand.resource];
+    return demand.units[start.task - stage.first_task] / resource.units_per_second *
+           (resource.is_held ? own_time : 1e6);
+  };
   double shortest = own_time + static_cast<double>(start.rest.count());
   for (const Demand& demand : stage.demands) shortest = std::max(shortest, time_alone(demand));
 

@@ -18,6 +18,7 @@ using ResourceIndex = std::uint32_t;
 struct Resource {
   double units_per_second = 0;
   bool per_executor = false;  ///< Every executor has its own.
+  bool is_held = false;  ///< A task takes its units for each second that it runs, as it does a connection.
 };
 
 /// What a stage's tasks take from a resource. A task ends no sooner than it has been served.

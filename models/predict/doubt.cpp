@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "models/glue/used_settings.h"
 #include "models/predict/tuned.h"
 #include "models/spark/connections.h"
 #include "models/spark/growth.h"
@@ -49,6 +50,10 @@ bool has_few_keys(const workload::Step& step) {
          });
 }
 
+/// Assumed. Python's workers slow one another where they share a machine, and past this many times as many a
+/// cluster has more machines.
+constexpr double most_python_crowding = 4;
+
 /// How far the question is from the nearest recorded run, each as |ln ratio|.
 struct Away {
   double slots = 0, data = 0;
@@ -73,7 +78,12 @@ Amounts of_job(const workload::Workload& workload, const glue::Cluster& cluster,
                                                                                                        : 0;
   amounts[cause("scaling")] =
       cluster.auto_scaling != workload.baseline.config.auto_scaling.value_or(false) ? 1 : 0;
-  amounts[cause("settings")] = cluster.asked.conf.empty() ? 0 : 1;
+  const auto has_effect = [&](const auto& setting) {
+    return setting.first == glue::cores_setting ||
+           spark::is_modelled(setting.first, cluster.hardware.release);
+  };
+  amounts[cause("settings")] =
+      std::any_of(cluster.asked.conf.begin(), cluster.asked.conf.end(), has_effect) ? 1 : 0;
   amounts[cause("recorded_misses")] = workload.capacity.miss_factor && away.slots + away.data > 0 ? 1 : 0;
   return amounts;
 }
@@ -95,7 +105,7 @@ void add_stage(const spark::Plan& plan, sim::StageIndex stage, double slots, Awa
   const double from_priors = cost.prior_share * (1 - 1 / std::max(1.0, planned.growth));
   amounts[cause("usual_rates")] = from_priors;
   amounts[cause("data")] *= 1 - from_priors;
-  amounts[cause("crowded_python")] = crowding * python;
+  amounts[cause("crowded_python")] = std::min(crowding, std::log(most_python_crowding)) * python;
   amounts[cause("crowded_overhead")] = crowding * std::min(1.0, overhead);
   amounts[cause("cpu")] = away.slots + away.data > 0 ? cost.cpu_share : 0;
   amounts[cause("fetch_wait")] = share(planned.fetch_wait);

@@ -32,7 +32,8 @@ NoisyPlan::NoisyPlan(const Simulated& point, std::uint32_t slots, std::uint64_t 
       graph_(point.plan.graph.has_groups()
                  ? sim::ungrouped(point.plan.graph, std::max(least_tasks_with_luck, waves_with_luck * slots))
                  : point.plan.graph),
-      durations_(graph_.durations), copy_durations_(graph_.copy_durations) {}
+      durations_(graph_.durations),
+      copy_durations_(graph_.copy_durations) {}
 
 /// A mechanism that is wrong is wrong in every stage at once.
 double NoisyPlan::factor_of(sim::StageIndex stage, std::size_t number) const {
@@ -60,6 +61,7 @@ const sim::TaskGraph& NoisyPlan::draw(std::size_t number) {
     if (!stage.demands.empty() && spark::has_measured_limit(point_.workload, *step)) {
       stage.demands = measured_.try_emplace(s, stage.demands).first->second;
       for (sim::Demand& demand : stage.demands) {
+        if (graph_.resources[demand.resource].is_held) continue;
         for (double& units : demand.units) units *= factor;
       }
     }

@@ -21,6 +21,7 @@ struct Drawn {
   Duration spark_time{}, executor_time{}, billed_executor_time{};
   bool aborted = false;
 };
+constexpr std::array figures{&Drawn::spark_time, &Drawn::executor_time, &Drawn::billed_executor_time};
 using Draws = std::array<Drawn, draw_count>;
 
 Drawn simulate_draw(const Simulated& simulated, const Prediction& point, NoisyPlan& noisy, std::uint64_t seed,
@@ -54,12 +55,24 @@ Draws simulate_draws(const Simulated& simulated, const Prediction& point, std::u
   for (std::size_t d = 0; d < draw_count; ++d) {
     const double place =
         high > low ? std::clamp(std::log(estimates[d] / low) / std::log(high / low), -1.0, 2.0) : 1;
-    for (const auto figure : {&Drawn::spark_time, &Drawn::executor_time, &Drawn::billed_executor_time}) {
+    for (const auto figure : figures) {
       const double ratio = quick.*figure > Duration() ? Seconds(slow.*figure) / quick.*figure : 1;
       draws[d].*figure = times(quick.*figure, std::pow(ratio, place));
     }
   }
   return draws;
+}
+
+/// A scenario was calibrated on runs that had their stragglers, so its prediction is the median already, and
+/// its tasks' luck must not add them again.
+void centre_on(Duration point, Draws& draws) {
+  std::vector<Duration> all;
+  for (const Drawn& draw : draws) all.push_back(draw.spark_time);
+  const Duration middle = median(std::move(all));
+  if (middle <= point) return;
+  for (Drawn& draw : draws) {
+    for (const auto figure : figures) draw.*figure = times(draw.*figure, Seconds(point) / middle);
+  }
 }
 
 /// The run without noise is always inside its range.
@@ -106,7 +119,8 @@ Range draw_range(const Simulated& simulated, const Prediction& point, std::uint6
                  std::min(noisiest, glue::assumed(cluster, "run_noise_seconds") / billed));
   const Strata glue_luck(mix(seed, 1));
   const Strata start_luck(mix(seed, 2));
-  const Draws draws = simulate_draws(simulated, point, seed);
+  Draws draws = simulate_draws(simulated, point, seed);
+  if (workload.evidence == workload::Evidence::calibrated_scenario) centre_on(point.spark_time, draws);
 
   Range range{.doubts = simulated.doubt.amounts};
   std::vector<Duration> spark_times;

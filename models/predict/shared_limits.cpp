@@ -96,9 +96,8 @@ class LimitAdder {
     const auto most = static_cast<std::uint32_t>(std::max(1, *limit.connections));
     tasks().max_running = std::min(most, tasks().max_running.value_or(most));
     // Stages that run side by side divide the connections, each task wanting one for as long as it runs.
-    const Duration* duration = &plan_.graph.durations[tasks().first_task];
-    demand(&limit.connections, {static_cast<double>(most)},
-           [&](const TaskSize&) { return to_seconds(*duration++); });
+    demand(&limit.connections, {.units_per_second = static_cast<double>(most), .is_held = true},
+           [](const TaskSize&) { return 1.0; });
   }
 
   /// Adds the demand only if the `at_once` tasks that share it would ask for more than there is. What
@@ -118,7 +117,7 @@ class LimitAdder {
   void add_bandwidth() {
     const spark::Hardware& hardware = site_.cluster.hardware;
     const double at_once =
-        std::min<double>(plan_.slots_per_executor, std::ceil(task_count_ / hardware.executors));
+        std::min<double>(plan_.slots_per_executor, std::ceil(task_count_ / plan_.stages[stage_].executors));
     const workload::Baseline& baseline = site_.workload.baseline;
     const bool same_type = site_.cluster.worker_type == baseline.config.worker_type;
     const double proven = std::max(hardware.vcpus, same_type ? baseline.executor_cores.value_or(0) : 0);
