@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <memory>
 #include <optional>
+#include <set>
+#include <utility>
 
 namespace gluesim::whatif {
 namespace {
-
-/// Of the series that look best, only so many are simulated again at their bad end.
-constexpr std::size_t most_contenders = 3;
 
 double merit_of(const Point& point, const Aim& aim) {
   return aim.merit(point.figures.time, point.figures.cost);
@@ -33,19 +33,21 @@ class Field {
     best_ = search.best(aim_);
     if (!best_ || (!bold && search.series()[best_->series].bad_end == workload::Config())) return;
 
-    std::vector<Series> doubted;
-    const Quest others = narrowed(aim_, [this](const Point& point) {
-      return std::count(contenders_.begin(), contenders_.end(), point.series) == 0;
-    });
-    for (const Point* next = best_; next;
-         next = contenders_.size() < most_contenders ? search.best(others) : nullptr) {
-      contenders_.push_back(next->series);
-      doubted.push_back(at_bad_end(search.series()[next->series]));
-    }
+    Quest others = narrowed(aim_, [this](const Point& point) { return !doubted_.contains(point.series); });
     aim_.admits = {};
-    wary_.emplace(yardstick, std::move(doubted), search.screen());
-    wary_->try_grid();
-    best_ = wary_->best(aim_);
+    // Each series in turn, for as long as one looks better as assumed than the best does at its bad end.
+    for (const Point* next = std::exchange(best_, nullptr); next; next = search.best(others)) {
+      doubted_.insert(next->series);
+      auto wary = std::make_unique<Search>(yardstick, std::vector{at_bad_end(search.series()[next->series])},
+                                           search.screen());
+      wary->try_grid(/*coarse=*/true);
+      Point* const found = wary->best(aim_);
+      if (!found || (best_ && merit_of(*found, aim_) >= merit_of(*best_, aim_))) continue;
+      best_ = found;
+      wary_ = std::move(wary);
+      series_ = next->series;
+      others.tighten(merit_of(*best_, aim_));
+    }
   }
 
   /// The worse of both ends, since a worker that comes late is also billed for less.
@@ -68,15 +70,14 @@ class Field {
   }
 
  private:
-  Point& as_assumed(Point& point) {
-    return wary_ ? search_.at(contenders_[point.series], point.workers) : point;
-  }
+  Point& as_assumed(Point& point) { return wary_ ? search_.at(series_, point.workers) : point; }
 
   Search& search_;
   Quest aim_;
   Point* best_ = nullptr;
-  std::vector<std::size_t> contenders_;  ///< For each series of wary_, its position in search_.
-  std::optional<Search> wary_;
+  std::set<std::size_t> doubted_;
+  std::unique_ptr<Search> wary_;  ///< The bad end of the series that holds best_.
+  std::size_t series_ = 0;        ///< Its position in search_.
 };
 
 std::optional<double> todays_merit(const Yardstick& yardstick, const Aim& aim) {

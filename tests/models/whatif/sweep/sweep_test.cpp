@@ -62,6 +62,17 @@ TEST(Sweep, LeavesOutTheClustersOnWhichALoopPassesTheTaskLimit) {
   EXPECT_LE(at(result, result.fastest).slots, 300);
 }
 
+TEST(Sweep, ManySeriesThatLoseAtTheirBadEndDoNotHideOneThatWins) {
+  // Auto Scaling looks best on several types, and is too slow if workers come late.
+  const Workload brief = scenario_test::from_text(R"({"cluster": {"worker_type": "G.1X", "workers": 33},
+    "sources": {"t": {"format": "jdbc", "size": "300 GB", "partitions": 64}},
+    "steps": [{"driver": "3m"}, {"read": "t"}, {"cache": true, "memory_only": true, "as": "c"},
+              {"repeat": 10, "steps": [{"read": "c"}, {"count": true}]}]})");
+  const Sweep open = sweep(brief), fixed = sweep(brief, {.variants = {{.auto_scaling = false}}});
+  EXPECT_LE(at(open, open.recommended).bill.cost, at(fixed, fixed.recommended).bill.cost);
+  EXPECT_FALSE(open.keeps_today);
+}
+
 TEST(Sweep, TheFrontierTradesCostForTime) {
   const Sweep result = sweep(lab("star_join/G.1Xx10"));
   ASSERT_GT(result.frontier.size(), 3U);
