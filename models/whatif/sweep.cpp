@@ -114,11 +114,9 @@ std::optional<Prediction> flex_offer(const Yardstick& yardstick, const Config& s
 }
 
 std::optional<Duration> timeout_of(const Prediction& run, const HeavyRuns& heavy) {
-  const Duration usual = run.bill.execution_time, slow = run.range ? run.range->execution_time.high : usual;
-  const double larger = to_seconds(longest_time(run)) / to_seconds(usual);
-  return timeout_for(
-      std::max(from_seconds(to_seconds(slow) * larger * heavy.stretch), heavy.uncovered.value_or(usual)),
-      heavy.longest_success);
+  return timeout_for(std::max(from_seconds(to_seconds(slow_time(run)) * heavy.stretch),
+                              heavy.uncovered.value_or(run.bill.execution_time)),
+                     heavy.longest_success);
 }
 
 std::optional<Duration> suggest_timeout(const Yardstick& yardstick, const Sweep& result) {

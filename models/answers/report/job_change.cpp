@@ -7,6 +7,7 @@
 
 #include "models/glue/arguments.h"
 #include "models/glue/used_settings.h"
+#include "models/whatif/sweep/yardstick.h"
 
 namespace gluesim::answers {
 namespace {
@@ -57,6 +58,17 @@ void change_settings(const Prediction& today, const Prediction& choice, JobChang
   }
 }
 
+/// The job may well have Glue's default Timeout, which would stop a slow run of this slower choice.
+std::optional<Duration> timeout_past_default(const Prediction& today, const Prediction& choice) {
+  const Duration slow = whatif::slow_time(choice);
+  if (!choice.cluster.timeout_is_assumed || slow <= choice.cluster.timeout ||
+      choice.bill.execution_time <= today.bill.execution_time)
+    return std::nullopt;
+  return whatif::timeout_for(slow, Duration());
+}
+
+auto minutes_in(Duration time) { return std::chrono::ceil<std::chrono::minutes>(time).count(); }
+
 }  // namespace
 
 std::optional<JobChange> change_between(const Prediction& today, const Prediction& choice) {
@@ -72,7 +84,9 @@ std::optional<JobChange> change_between(const Prediction& today, const Predictio
   if (to.glue_version != from.glue_version || is_asked(&Config::glue_version))
     change.glue_version = to.glue_version;
   if (is_asked(&Config::timeout))
-    change.timeout_minutes = std::chrono::ceil<std::chrono::minutes>(to.timeout).count();
+    change.timeout_minutes = minutes_in(to.timeout);
+  else if (const std::optional<Duration> needed = timeout_past_default(today, choice))
+    change.timeout_minutes = minutes_in(*needed);
   if (is_asked(&Config::max_retries)) change.max_retries = to.max_retries;
   change_arguments(from, to, change);
   drop_own_shape(from, to, change);

@@ -26,7 +26,7 @@ std::vector<Point*> each_once(std::vector<Point*> points) {
   return points;
 }
 
-std::optional<Duration> slow_time(const Prediction& run) {
+std::optional<Duration> high_wall_time(const Prediction& run) {
   return run.range ? std::optional(run.range->wall_time.high) : std::nullopt;
 }
 
@@ -171,13 +171,13 @@ bool Search::confirm(std::vector<Point*> points, bool range) {
   std::vector<std::pair<glue::Bill, std::optional<Duration>>> screened;
   screened.reserve(points.size());
   for (const Point* point : points)
-    screened.emplace_back(point->prediction->bill, slow_time(*point->prediction));
+    screened.emplace_back(point->prediction->bill, high_wall_time(*point->prediction));
   simulate(points, range, /*in_full=*/true);
   for (std::size_t i = 0; i < points.size(); ++i) {
     if (!points[i]->prediction) continue;
     const Prediction& whole = *points[i]->prediction;
     const auto& [bill, slow] = screened[i];
-    const double of_range = slow ? std::abs(Seconds(*slow) / slow_time(whole).value_or(*slow) - 1) : 0;
+    const double of_range = slow ? std::abs(Seconds(*slow) / high_wall_time(whole).value_or(*slow) - 1) : 0;
     screening_error_ = std::max({screening_error_, screening_error(bill, whole.bill), of_range});
   }
   return !points.empty();
@@ -194,8 +194,8 @@ std::vector<Point*> Search::rivals(const Point* pick, const Quest& aim) {
       continue;
     Duration time = point.figures.time;
     if (aim.at_p90)
-      time =
-          slow_time(*point.prediction).value_or(from_seconds(to_seconds(time) * (1 + least_margin(point))));
+      time = high_wall_time(*point.prediction)
+                 .value_or(from_seconds(to_seconds(time) * (1 + least_margin(point))));
     time = from_seconds(to_seconds(time) * at_best);
     const Usd cost = point.figures.cost * at_best;
     if (aim.allows(time, cost) &&

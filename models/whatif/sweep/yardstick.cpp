@@ -29,6 +29,11 @@ Duration longest_time(const Prediction& run) {
   return run.on_largest_input.value_or(run.bill).execution_time;
 }
 
+Duration slow_time(const Prediction& run) {
+  const Duration usual = run.bill.execution_time, slow = run.range ? run.range->execution_time.high : usual;
+  return from_seconds(to_seconds(slow) * to_seconds(longest_time(run)) / to_seconds(usual));
+}
+
 Yardstick::Yardstick(const workload::Workload& workload, const Config& today, bool range,
                      const glue::Catalogue& catalogue)
     : workload_(workload),

@@ -13,6 +13,8 @@ std::optional<std::string> why_not_judged(const workload::Workload& workload);
 
 /// The billed time, on the largest input that is known.
 Duration longest_time(const Prediction& run);
+/// The same at the high end of its range.
+Duration slow_time(const Prediction& run);
 
 /// A run's time and cost, raised by what the job's other runs would make of its cluster.
 struct Figures {
@@ -38,7 +40,8 @@ class Yardstick {
 
   /// As today's was simulated: by the cluster's rules with none of the recorded run's luck, and with draws
   /// that no seed moves. `abridged` stands in for the job, if it is given.
-  Prediction simulate(workload::Config config, bool range, bool stages = false, const predict::Abridged* abridged = nullptr) const;
+  Prediction simulate(workload::Config config, bool range, bool stages = false,
+                      const predict::Abridged* abridged = nullptr) const;
   Figures weigh(const Prediction& run) const;
   Savings saving(const Prediction& pick) const;
   /// Whether choosing it changes nothing.

@@ -56,6 +56,17 @@ TEST(Snippets, AResizeTouchesNothingElse) {
           "# In the job's Properties:\nWorkerType: \"G.1X\"\nNumberOfWorkers: 4"));
 }
 
+TEST(Snippets, ASlowerChoicePastGluesDefaultTimeoutGetsItsOwn) {
+  const std::string text =
+      R"({"cluster": {"worker_type": "G.1X", "workers": 11, "glue_version": "5.0"}, "stages": [{"tasks": 40, "time": "5h"}]})";
+  const Workload job = scenario_test::from_text(text);
+  EXPECT_THAT(snippets(job, {.workers = 6}), Each(::testing::ContainsRegex("imeout[ =:]+120[0-9]")));
+  EXPECT_THAT(snippets(job, {.workers = 20}), Each(Not(HasSubstr("imeout"))));
+  const Workload own =
+      scenario_test::from_text(scenario_test::replaced(text, "11,", R"(11, "timeout": "30h",)"));
+  EXPECT_THAT(snippets(own, {.workers = 6}), Each(Not(HasSubstr("imeout"))));
+}
+
 TEST(Snippets, AddToTheJobsChainAndNeverShowIt) {
   const auto all = snippets(logged("job-with-conf.json"), {.conf = {{"spark.sql.shuffle.partitions", "64"}}});
   EXPECT_THAT(all, Each(AllOf(HasSubstr("spark.sql.shuffle.partitions=64"), Not(HasSubstr("iceberg")),
