@@ -13,6 +13,7 @@
 #include "models/fit/memory/memory.h"
 #include "models/fit/same_job.h"
 #include "models/fit/sample/recorded_work.h"
+#include "models/fit/structure/scan_rule.h"
 #include "models/fit/structure/structure.h"
 #include "models/glue/cluster.h"
 #include "models/workload/table_sizes.h"
@@ -89,6 +90,7 @@ FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const 
     workload.capacity.miss_factor = 1;  // fit_capacity() fits it.
   fit_databases(structure);
   fit_task_costs(structure, for_each);
+  mark_lookup_tables(workload);
   list_work(run, structure);
   std::vector<ColdTiming> timings = cold_timings(structure);
   note_initial_executors(run, workload.baseline);

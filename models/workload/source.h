@@ -64,9 +64,10 @@ struct Source {
   }
 };
 
-/// Whether a table of this size is taken for a lookup table. Among many of like size, each is a small share
-/// of the input and none is one.
-inline bool is_lookup_size(Bytes size, Bytes all_tables, Bytes largest_table) {
+/// Whether a table of this size, in bytes or in the time to read it, is taken for a lookup table. Among many
+/// of like size, each is a small share of the input and none is one.
+template <class Size>
+bool is_lookup_size(Size size, Size all_tables, Size largest_table) {
   constexpr double lookup_share = 0.15;  // An assumption.
   return size < std::min(all_tables * lookup_share, largest_table * (2 * lookup_share));
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "models/base/text.h"
@@ -273,13 +274,25 @@ void mark_lookup_tables(Workload& workload, bool by_size_alone) {
   Bytes largest;
   for (const auto& table : tables) largest = std::max(largest, table.second);
   std::unordered_set<std::string_view> streamed;
+  std::unordered_map<std::string_view, Seconds> reading;
+  Seconds all_reading{}, longest_reading{};
   for (const Step& step : steps_of(workload)) {
     const auto source = workload::source_of(step);
-    if (source && step.shape.role != Role::broadcast) streamed.insert(workload.source(*source).name);
+    if (!source) continue;
+    const std::string& name = workload.source(*source).name;
+    if (step.shape.role != Role::broadcast) streamed.insert(name);
+    const Seconds time =
+        modelled_time(step.cost, {.read = step.read.bytes.real(), .records = step.read.records});
+    all_reading += time;
+    longest_reading = std::max(longest_reading, reading[name] += time);
   }
-  for (Source& source : workload.sources)
-    source.lookup = is_lookup_size(tables.at(source.name), input, largest) ||
-                    (!by_size_alone && !streamed.contains(source.name));
+  for (Source& source : workload.sources) {
+    // A log has no bytes for a database's table, so that must be quick to read too.
+    const bool is_small = is_lookup_size(tables.at(source.name), input, largest) &&
+                          (source.kind != SourceKind::jdbc ||
+                           is_lookup_size(reading[source.name], all_reading, longest_reading));
+    source.lookup = is_small || (!by_size_alone && !streamed.contains(source.name));
+  }
 }
 
 }  // namespace gluesim::fit

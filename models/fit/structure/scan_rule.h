@@ -36,7 +36,7 @@ class ScanRules {
   std::map<Bytes, Recovered> recovered_;  ///< By total size, since jobs scan one table many times.
 };
 
-/// Marks the sources that stay the same size when the data grows.
+/// Marks the sources that stay the same size when the data grows. The steps must have their costs.
 /// In a sample even a large table is broadcast, so only their sizes tell.
 void mark_lookup_tables(workload::Workload& workload, bool by_size_alone = false);
 

@@ -80,7 +80,6 @@ Structure build_structure(const Recording& run, const glue::Catalogue& catalogue
   link_listings(workload);
   link_tables(structure);
   find_unplanned_combines(structure);
-  mark_lookup_tables(workload);
   recover_driver_time(run, runs, structure);
   return structure;
 }

@@ -160,5 +160,10 @@ TEST(TableLog, PredictsTheSameOnceSaved) {
   }
 }
 
+TEST(Databases, ATableThatIsSlowToReadGrowsThoughItsRowsAreFew) {
+  const workload::Workload job = testing::fitted(testing::held_out_run("jdbc_one_query/G.1Xx4"));
+  for (const workload::Source& source : job.sources) EXPECT_FALSE(source.lookup) << source.name;
+}
+
 }  // namespace
 }  // namespace gluesim::testing
