@@ -93,12 +93,15 @@ class PipelineWriter {
       if (is_wait) {
         job.set("wait", fmt::format("{}s", step.wait / std::chrono::seconds(1)));
       } else {
-        add_evidence(step.job, job);
+        add_evidence(step, job);
       }
       jobs.push(std::move(job));
       ends.push_back({name});
     }
     Notes notes;
+    for (const Flow::Step& step : flow.steps) {
+      if (step.overrides.has_size()) notes.add(Code::sized_by_state, in_quotes(step.name));
+    }
     for (const std::string& sentence : flow.unmapped) notes.add(Code::not_mapped, sentence);
     if (!flow.unmapped.empty()) json.set("description", "Not mapped: " + join(flow.unmapped, "; "));
     try {
@@ -117,7 +120,24 @@ class PipelineWriter {
     return fs::absolute(input).lexically_normal().lexically_proximate(base_.lexically_normal()).string();
   }
 
-  void add_evidence(const std::string& name, JsonValue& job) {
+  void set_input(const fs::path& input, const Flow::Overrides& own, JsonValue& job) const {
+    job.set("input", path_to(input));
+    JsonValue cluster = JsonValue::object();
+    bool has_own = false;
+    const auto set = [&](const char* key, const auto& value) {
+      cluster.set(key, value);
+      has_own = true;
+    };
+    if (!own.worker_type.empty()) set("worker_type", own.worker_type);
+    if (own.workers) set("workers", *own.workers);
+    if (!own.execution_class.empty()) set("execution_class", lowercase(own.execution_class));
+    if (own.timeout_minutes) set("timeout", fmt::format("{}m", *own.timeout_minutes));
+    if (has_own) job.set("cluster", cluster);
+  }
+
+  /// Run records show what the job was started with, so only a log or a scenario needs the step's overrides.
+  void add_evidence(const Flow::Step& step, JsonValue& job) {
+    const std::string& name = step.job;
     const std::string file = inputs::file_name(name);
     for (const fs::path& folder : folders_) {
       for (const fs::path& input : {folder / file, folder / (file + ".json")}) {
@@ -125,17 +145,14 @@ class PipelineWriter {
         if (!fs::exists(input, ignored)) continue;
         const auto evidence = whatif::load_evidence(std::vector{input.string()}, catalogue_);
         const auto* records = std::get_if<recording::Records>(&evidence);
-        if (records == nullptr) {
-          job.set("input", path_to(input));
-          return;
-        }
+        if (records == nullptr) return set_input(input, step.overrides, job);
         if (const auto scenario = fixed_scenario(*records, name, catalogue_)) {
           job.set("resize", false).set("scenario", *scenario);
           return add_once(fixed_, in_quotes(name));
         }
       }
     }
-    job.set("input", path_to(folders_.front() / file));
+    set_input(folders_.front() / file, step.overrides, job);
     add_once(missing_, in_quotes(name));
   }
 

@@ -35,6 +35,8 @@ std::vector<JsonNode> parse_pages(std::string_view text, const std::string& path
       ++depth;
     } else if ((next == '}' || next == ']') && --depth <= 0) {
       end_page();
+    } else if (depth == 0 && trim(page) == "\xEF\xBB\xBF") {
+      page.clear();  // Each of several files that were joined may have had a byte order mark.
     }
   }
   if (pages.empty() || !trim(page).empty()) end_page();
@@ -65,6 +67,9 @@ recording::Properties arguments_of(const JsonNode& object, std::string_view key)
   recording::Properties arguments;
   std::optional<JsonNode> map = object.find(key);
   if (!map) return arguments;
+  if (map->is_text() && (map->text().starts_with("@{") || map->text().starts_with("System.")))
+    map->fail(
+        "PowerShell cut this short; give ConvertTo-Json -Depth 20, or save the output of `aws` as it is");
   if (map->is_text()) map = JsonNode::parse(map->text(), fmt::format("{}: {}", map->file(), key));
   for (const auto& [name, value] : map->members()) {
     if (map->find(name)) arguments[name] = value.scalar();

@@ -8,7 +8,9 @@
 
 #include "models/base/json_value.h"
 #include "models/base/lists.h"
+#include "models/base/text.h"
 #include "models/inputs/aws/aws_json.h"
+#include "models/inputs/aws/record_rules.h"
 #include "models/platform/limits.h"
 
 namespace gluesim::inputs {
@@ -34,6 +36,7 @@ Flow read_saved(JsonObject saved) {
     Flow::Step step{JsonObject(item).require("Name").text(), text_of(item, "Job")};
     if (const auto seconds = item.find("Seconds")) step.wait = read_wait(*seconds);
     step.varies = JsonObject(item).flag("Varies");
+    step.overrides = read_overrides(item, flow.unmapped);
     for (const JsonNode& earlier : items_of(item, "After"))
       add_once(step.after, static_cast<std::size_t>(earlier.count(0, std::ssize(flow.steps) - 1)));
     flow.steps.push_back(std::move(step));
@@ -73,6 +76,11 @@ std::string to_saved_json(const Flow& flow) {
     JsonValue saved = JsonValue::object({{"Name", step.name}, {"Job", step.job}, {"After", step.after}});
     if (step.wait > Duration())
       saved.set("Seconds", step.wait / std::chrono::seconds(1)).set("Varies", step.varies);
+    const Flow::Overrides& own = step.overrides;
+    if (!own.worker_type.empty()) saved.set("WorkerType", own.worker_type);
+    if (!own.execution_class.empty()) saved.set("ExecutionClass", own.execution_class);
+    if (own.workers) saved.set("NumberOfWorkers", *own.workers);
+    if (own.timeout_minutes) saved.set("Timeout", *own.timeout_minutes);
     steps.push(std::move(saved));
   }
   return JsonValue::object({{"FlowVersion", saved_version},
@@ -87,6 +95,24 @@ std::string to_saved_json(const Flow& flow) {
 Duration read_wait(const JsonNode& seconds) {
   return std::chrono::seconds(seconds.count(0, limits::run_time / std::chrono::seconds(1)));
 }
+
+Flow::Overrides read_overrides(const JsonNode& request, std::vector<std::string>& varying) {
+  const auto literal = [&](const std::string& key) {
+    const std::string text = text_of(request, key);
+    const bool varies = request.find(key + ".$") || is_expression(text);
+    if (varies) varying.push_back(key);
+    return varies ? std::string() : text;
+  };
+  const auto count = [&](const std::string& key, std::int64_t most) {
+    return literal(key).empty()
+               ? std::nullopt
+               : std::optional(static_cast<int>(JsonObject(request).require(key).count(1, most)));
+  };
+  return {literal("WorkerType"), literal("ExecutionClass"), count("NumberOfWorkers", most_workers),
+          count("Timeout", most_timeout_minutes)};
+}
+
+bool is_expression(std::string_view text) { return text.starts_with("{%") || contains(text, "${"); }
 
 void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more) {
   std::vector<std::size_t> both;

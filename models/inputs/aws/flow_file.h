@@ -26,6 +26,11 @@ std::string to_saved_json(const Flow& flow);
 
 /// Whole seconds, up to a year, which is as long as a state machine can run.
 Duration read_wait(const JsonNode& seconds);
+/// JSONata, or a template's substitution.
+bool is_expression(std::string_view text);
+/// Of a request to start a job. Those that are known only when it is deployed or run are left out, and
+/// `varying` gets their names.
+Flow::Overrides read_overrides(const JsonNode& request, std::vector<std::string>& varying);
 
 /// Adds the steps that `steps` lacks. Both are in order, and stay so.
 void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more);

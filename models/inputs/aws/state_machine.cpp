@@ -124,8 +124,8 @@ class Scope {
     order_.push_back(&state);
   }
 
-  Steps add_step(const State& state, std::string job) {
-    flow_.steps.push_back({state.name, std::move(job), state.after});
+  Steps add_unknown(const State& state) {
+    flow_.steps.push_back({state.name, "", state.after});
     return {flow_.steps.size() - 1};
   }
 
@@ -150,25 +150,30 @@ class Scope {
       return {flow_.steps.size() - 1};
     }
     leave_out(state, "is no Glue job, and takes a time that is not known");
-    return add_step(state, "");
+    return add_unknown(state);
   }
 
   Steps place_job(const State& state) {
     const JsonNode request =
         state.json.find("Parameters").value_or(state.json.find("Arguments").value_or(state.json));
     const std::string job = text_of(request, "JobName");
-    if (job.empty() || job.starts_with("{%") || contains(job, "${")) {
+    if (job.empty() || is_expression(job)) {
       leave_out(state, "gets its job's name only when it is deployed or run");
-      return add_step(state, "");
+      return add_unknown(state);
     }
     if (!contains(text_of(state.json, "Resource"), ".sync"))
       leave_out(state, "does not wait for its job, and is taken to", false);
     // A job that spent its slack could pass this limit, which its records do not show.
     if (state.json.find("TimeoutSeconds") || state.json.find("TimeoutSecondsPath"))
       leave_out(state, "gives its job a time limit of its own", false);
-    if (request.find("NumberOfWorkers") || request.find("WorkerType"))
-      leave_out(state, "gives its job a size of its own");
-    return add_step(state, job);
+    std::vector<std::string> varying;
+    flow_.steps.push_back({.name = state.name,
+                           .job = job,
+                           .after = state.after,
+                           .overrides = read_overrides(request, varying)});
+    for (const std::string& key : varying)
+      leave_out(state, fmt::format("gets its job's {} only when it is deployed or run", key));
+    return {flow_.steps.size() - 1};
   }
 
   /// Ways that fail, poll again or end the whole machine early change nothing for the jobs that do run.

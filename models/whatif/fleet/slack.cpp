@@ -21,6 +21,9 @@ FleetPipeline find_slack(const recording::Flow& flow, const std::map<std::string
   std::vector<bool> unknown(count, true);
   for (std::size_t i = 0; i < count; ++i) {
     const recording::Flow::Step& step = flow.steps[i];
+    if (step.overrides.has_size())
+      add_once(pipeline.unmapped,
+               fmt::format("the state {} gives its job a size of its own", in_quotes(step.name)));
     after[i] = step.after;
     if (step.wait > Duration() && !step.varies) {
       sizes[i].time = step.wait;

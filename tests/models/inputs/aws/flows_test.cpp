@@ -101,6 +101,18 @@ TEST(Flows, AWaitOfFixedLengthIsSavedAndVariesWhereARunMaySkipIt) {
   EXPECT_TRUE(saved_wait(machine({task("a", "?"), choice("?", "pause", "b"), pause, task("b")})).varies);
 }
 
+TEST(Flows, WhatAStateStartsItsJobWithIsSavedUnlessItVaries) {
+  const Flow flow = flow_of(to_saved_json(flow_of(replaced(
+      machine({task("a")}), R"("JobName")",
+      R"("NumberOfWorkers": 200, "Timeout": 10, "ExecutionClass": "FLEX", "WorkerType.$": "$.type", "JobName")"))));
+  const Flow::Overrides& own = flow.steps.at(0).overrides;
+  EXPECT_EQ(own.workers, 200);
+  EXPECT_EQ(own.timeout_minutes, 10);
+  EXPECT_EQ(own.execution_class, "FLEX");
+  EXPECT_EQ(own.worker_type, "");
+  EXPECT_THAT(flow.unmapped, ElementsAre(HasSubstr("WorkerType only when")));
+}
+
 TEST(Flows, AFaultyDefinitionIsRefusedWithItsPlace) {
   const auto error = [](const std::string& text) { return testing::refusal([&] { flow_of(text); }); };
   EXPECT_THAT(error(machine({task("a", "z")})), HasSubstr(R"(States.a.Next: no state here is named "z")"));

@@ -30,6 +30,16 @@ JobHistory history(const std::string& pages) {
   return history_of(inputs::parse_records(pages, "runs.json"), "nightly");
 }
 
+TEST(Records, JoinedPagesMayEachHaveAByteOrderMark) {
+  const std::string page = R"({"JobRuns": [{"JobRunState": "FAILED"}]})";
+  EXPECT_EQ(inputs::parse_records(page + "\r\n\xEF\xBB\xBF" + page, "r").runs.size(), 2);
+}
+
+TEST(Records, ArgumentsThatPowerShellCutShortAreRefused) {
+  EXPECT_THAT([] { history(R"({"JobRuns": [{"JobRunState": "FAILED", "Arguments": "@{--conf=a}"}]})"); },
+              refusal("-Depth"));
+}
+
 TEST(Records, EveryTimestampSpellingIsTheSameTime) {
   for (const char* time : {"1602873931.255", "1602873931255", R"("1602873931.255")",
                            R"("2020-10-16T18:45:31.255000+00:00")", R"("2020-10-16 11:45:31.255000-07:00")",
