@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <map>
+#include <numeric>
+#include <queue>
 
 #include "models/answers/exports/exports.h"
 #include "models/answers/exports/text_writer.h"
@@ -77,7 +80,17 @@ class LogWriter {
 
   void write() {
     header();
-    for (const Event& event : events()) write(event);
+    // A task's end waits only from its start on, so a million of them are never held at once.
+    std::priority_queue waiting(std::greater<>(), other_events());
+    for (const std::uint32_t index : by_launch()) {
+      const sim::Attempt& attempt = timeline_.attempts[index];
+      const Event start{attempt.launch, Kind::task_start, index};
+      for (; !waiting.empty() && waiting.top() < start; waiting.pop()) write(waiting.top());
+      write(start);
+      waiting.push(
+          {attempt.finish, attempt.finish > attempt.launch ? Kind::task_end : Kind::instant_task_end, index});
+    }
+    for (; !waiting.empty(); waiting.pop()) write(waiting.top());
     line("ApplicationEnd", R"("Timestamp":{})", stamp(timeline_.end));
     text_.flush();
   }
@@ -114,10 +127,18 @@ class LogWriter {
          json_string(name), std::hash<std::string>()(name + text(timeline_.end.count())), stamp({}));
   }
 
-  std::vector<Event> events() const {
+  std::vector<std::uint32_t> by_launch() const {
+    std::vector<std::uint32_t> order(timeline_.attempts.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {},
+                             [&](std::uint32_t index) { return timeline_.attempts[index].launch; });
+    return order;
+  }
+
+  /// All but the tasks'.
+  std::vector<Event> other_events() const {
     std::vector<Event> all;
-    all.reserve(2 * (timeline_.executors.size() + jobs_.size() + timeline_.stages.size() +
-                     timeline_.attempts.size()));
+    all.reserve(2 * (timeline_.executors.size() + jobs_.size() + timeline_.stages.size()));
     const auto span = [&](std::size_t index, Time from, Time to, Kind start, Kind end, Kind instant_end) {
       all.push_back({from, start, static_cast<std::uint32_t>(index)});
       all.push_back({to, to > from ? end : instant_end, static_cast<std::uint32_t>(index)});
@@ -136,11 +157,7 @@ class LogWriter {
              Kind::stage_end, Kind::instant_stage_end);
       }
     }
-    for (std::size_t index = 0; index < timeline_.attempts.size(); ++index) {
-      const sim::Attempt& attempt = timeline_.attempts[index];
-      span(index, attempt.launch, attempt.finish, Kind::task_start, Kind::task_end, Kind::instant_task_end);
-    }
-    std::sort(all.begin(), all.end());
+
     return all;
   }
 
