@@ -14,6 +14,7 @@
 
 #include "models/base/error.h"
 #include "models/base/progress.h"
+#include "models/base/text.h"
 #include "models/platform/memory_files.h"
 
 namespace gluesim {
@@ -57,6 +58,9 @@ struct OpenFile {
 ByteStream::ByteStream(Source source, Bytes size) : source_(std::move(source)), size_(size) {}
 
 ByteStream ByteStream::open(const std::string& path) {
+  // The system would open the file whose name ends there.
+  if (path.find('\0') != std::string::npos)
+    throw InputError(in_quotes(path) + ": a path cannot hold a zero byte");
   if (path == "-") return from_descriptor(STDIN_FILENO, "standard input");
   if (const std::optional<std::string_view> bytes = memory_file(path)) {
     const auto source = [rest = *bytes](char* buffer, std::size_t capacity) mutable {

@@ -5,6 +5,8 @@
 #include "models/base/timestamp.h"
 #include "models/inputs/aws/records_file.h"
 #include "models/inputs/aws/saved_records.h"
+#include "models/inputs/aws/source_size.h"
+#include "tests/support/errors.h"
 
 namespace gluesim::inputs {
 namespace {
@@ -18,6 +20,11 @@ TEST(Fuzzed, EveryTimeThatIsReadCanBeSavedAndReadAgain) {
   }
   EXPECT_FALSE(parse_epoch_ms("9999-12-31T23:00:00-05:00"));
   EXPECT_FALSE(parse_epoch_ms("1970-01-01T00:00:00+05:00"));
+}
+
+TEST(Fuzzed, APathWithAZeroByteOpensNoOtherFile) {
+  const std::string path = std::string("tests/data/version_1.json") + '\0' + ".json";
+  EXPECT_THAT(testing::refusal([&] { read_source_size(path); }), ::testing::HasSubstr("zero byte"));
 }
 
 }  // namespace
