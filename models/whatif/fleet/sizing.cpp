@@ -179,8 +179,8 @@ class Sizer {
   /// Types that are listed compete freely, so they are listed only where the usual rule picks another.
   Sweep sweep_allowed(const workload::Workload& workload) const {
     const auto over = [&](std::vector<std::string> types) {
-      return sweep(workload, {.worker_types = std::move(types)}, asked_.goal, {.ranges = false, .threads = 1},
-                   asked_.catalogue);
+      return sweep(workload, {.worker_types = std::move(types)}, asked_.goal,
+                   {.ranges = false, .effort = 0, .threads = 1}, asked_.catalogue);
     };
     Sweep swept = over({});
     if (!asked_.worker_types || !swept.recommended ||
