@@ -58,7 +58,7 @@ Run follow(const Run& aborted, Duration delay, Run restart) {
   const Time start = aborted.end + delay;
   restart.end += start;
   for (StageSpan& span : restart.stages) {
-    span = {span.submitted + start, span.first_launch + start, span.end + start};
+    span = {span.submitted + start, span.first_launch + start, span.end + start, span.executors};
   }
   for (ExecutorLife& life : restart.executors) life = {life.arrived + start, life.left + start};
   for (Attempt& attempt : restart.timeline) {

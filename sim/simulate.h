@@ -13,7 +13,8 @@ namespace gluesim::sim {
 struct StageSpan {
   Time submitted{};
   Time first_launch{};
-  Time end{};  ///< The first one: computing lost output again does not move it.
+  Time end{};                   ///< The first one: computing lost output again does not move it.
+  std::uint32_t executors = 0;  ///< Those on which a task of it ended. Sure only with count_executors.
 };
 
 struct ExecutorLife {
@@ -48,6 +49,7 @@ struct Run {
 struct RunOptions {
   bool keep_timeline = false;
   std::uint64_t seed = 0;
+  bool count_executors = false;
 };
 
 /// Tasks remain and nothing can ever run them.

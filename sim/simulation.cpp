@@ -10,6 +10,7 @@ Simulation::Simulation(const TaskGraph& graph, const Cluster& cluster, const Run
     : graph_(graph),
       cluster_(cluster),
       keep_timeline_(options.keep_timeline),
+      watches_first_ends_(options.count_executors || cluster.allocation),
       seed_(options.seed + cluster.failures.seed * 0x9e3779b97f4a7c15),
       stages_(graph.stages.size()),
       stages_left_(graph.stages.size()),
@@ -253,7 +254,8 @@ inline void Simulation::finish(AttemptId id) {
   ExecutorState& executor = executors_[attempt.executor];
   if (now_ > executor.falls_silent) return finishes_.cancel(id);
   executor.warm = true;
-  if (graph_.stages[stage].warmup > Duration::zero() || allocator_) note_first_end(stage, attempt.executor);
+  if (graph_.stages[stage].warmup > Duration::zero() || watches_first_ends_)
+    note_first_end(stage, attempt.executor);
   if (executor.will_be_lost && state.output_is_read) {
     outputs_at_risk_[attempt.executor].emplace_back(stage, attempt.tasks);
   }
@@ -269,6 +271,7 @@ void Simulation::note_first_end(StageIndex stage, ExecutorIndex executor) {
   if (executor >= seen.size()) seen.resize(executors_.size());
   if (seen[executor]) return;
   seen[executor] = true;
+  ++run_.stages[stage].executors;
   const std::optional<StageIndex> until = graph_.stages[stage].output_needed_until;
   if (allocator_ && until && !stages_[*until].ended) allocator_->hold(executor, *until);
 }

@@ -52,7 +52,7 @@ class Simulation {
     bool ended = false;
     bool output_is_read = false;
     bool check_is_due = false;            ///< For slow tasks.
-    std::vector<bool> has_ended_task_on;  ///< By executor. Kept only for warm-up and allocation.
+    std::vector<bool> has_ended_task_on;  ///< By executor. Kept only where something needs it.
     std::vector<Tasks> to_repeat;
     std::vector<Tasks> output_lost;            ///< Nobody has asked for it yet.
     std::vector<Counted<Duration>> successes;  ///< Kept only for speculation, until slow_after is known.
@@ -130,6 +130,7 @@ class Simulation {
   const TaskGraph& graph_;
   const Cluster& cluster_;
   bool keep_timeline_;
+  bool watches_first_ends_;
   std::uint64_t seed_;
   Run run_;
   Time now_{};

@@ -86,7 +86,7 @@ FittedRun fit_run(const Recording& run, const glue::Catalogue& catalogue, const 
         static_cast<double>(std::min<std::int64_t>(slots, std::ssize(step.recorded.samples)));
   fit_memory(run, slots_each, for_each, structure);
   fit_cache_sizes(run, structure);
-  if (take_out_cache_misses(hardware, structure))
+  if (take_out_cache_misses(run, hardware, structure))
     workload.capacity.miss_factor = 1;  // fit_capacity() fits it.
   fit_databases(structure);
   fit_task_costs(structure, for_each);

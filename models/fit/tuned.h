@@ -54,6 +54,10 @@ constexpr double jvm_warmup_doubt = 0.03;
 constexpr double task_noise = 0.04;          ///< As a share of its time,
 constexpr double task_noise_seconds = 0.01;  ///< and besides.
 constexpr double most_spread = 0.3;
+
+/// An estimate that a run has disproved is taken to have been this share of the limit: near enough that
+/// more data soon tells, and not so near as to rule out the cluster that the job runs on. An assumption.
+constexpr double disproved_share = 0.75;
 constexpr double luck_in_residuals = 0.5;  ///< The rest belongs to the task, and would recur.
 constexpr double most_fixed = 0.95;        ///< Of a step's time.
 constexpr double most_for_requests = 0.7;  ///< Of a step's waiting.

@@ -8,6 +8,7 @@
 #include "models/base/text.h"
 #include "models/predict/site.h"
 #include "models/predict/task_times.h"
+#include "models/spark/placement.h"
 
 namespace gluesim::predict {
 namespace {
@@ -59,6 +60,28 @@ void warn_of_idle_settings(const glue::Cluster& cluster, Deployment& deployment)
   }
 }
 
+/// Whether a spill or a cache miss might go away, were a stage to find more executors there than it asks for.
+bool turns_on_placement(const spark::MemoryEffects& effects, const spark::Plan& plan, int ceiling) {
+  const auto could_have_more = [&](sim::StageIndex stage) { return plan.stages[stage].executors < ceiling; };
+  for (sim::StageIndex stage = 0; stage < plan.stages.size(); ++stage) {
+    const workload::Step* step = plan.stages[stage].step;
+    const bool caches = step != nullptr && step->memory.cached > Bytes(0);
+    if (caches && could_have_more(stage)) return !effects.misses.empty() || !effects.spills.empty();
+  }
+  return std::any_of(effects.spills.begin(), effects.spills.end(),
+                     [&](const auto& spill) { return could_have_more(spill.stage); });
+}
+
+/// Task times need them, and they need the executors that Auto Scaling has at each stage. A rehearsal breaks
+/// that circle.
+spark::MemoryEffects memory_effects(const Site& site, const Deployment& deployment, spark::Plan& plan) {
+  spark::MemoryEffects at_worst = spark::memory_effects(site.workload, plan);
+  if (!turns_on_placement(at_worst, plan, site.cluster.hardware.executors)) return at_worst;
+  time_by_cost_model(site, plan);
+  run_plan(site.cluster, deployment, plan);
+  return spark::memory_effects(site.workload, plan);
+}
+
 }  // namespace
 
 Deployment deploy(const workload::Workload& workload, const glue::Cluster& cluster, spark::Plan& plan,
@@ -68,12 +91,23 @@ Deployment deploy(const workload::Workload& workload, const glue::Cluster& clust
   Deployment deployment;
   place_executors(site, plan, deployment);
   prepare_for_failures(site, plan, deployment);
-  const spark::MemoryEffects effects = spark::memory_effects(workload, plan);
-  time_tasks(site, effects, plan, deployment);
+  deployment.effects = memory_effects(site, deployment, plan);
+  time_tasks(site, plan, deployment);
   warn_of_idle_settings(cluster, deployment);
   add_shared_limits(site, plan, deployment);
-  deployment.verdict = judge_capacity(site, plan, effects);
   return deployment;
+}
+
+sim::Run run_plan(const glue::Cluster& cluster, const Deployment& deployment, spark::Plan& plan,
+                  bool keep_timeline) {
+  try {
+    sim::Run run = sim::simulate(plan.graph, deployment.cluster,
+                                 {.keep_timeline = keep_timeline, .count_executors = cluster.auto_scaling});
+    spark::place_as_in(run, cluster.hardware, plan);
+    return run;
+  } catch (const sim::Stalled& stalled) {
+    throw InputError(fmt::format("the job cannot finish on this cluster: {}", stalled.what()));
+  }
 }
 
 bool has_mishaps(const glue::Cluster& cluster) {

@@ -194,7 +194,7 @@ std::optional<Abridged> abridge(const Workload& workload, const Config& config,
   const glue::Cluster cluster = glue::resolve_cluster(catalogue, workload.baseline, config);
   spark::Plan plan = spark::plan(workload, cluster.hardware, config, spark::Entries::groups);
   const Deployment deployment = deploy(workload, cluster, plan, false);
-  std::vector<Round> rounds = rounds_of(plan, sim::simulate(plan.graph, deployment.cluster));
+  std::vector<Round> rounds = rounds_of(plan, run_plan(cluster, deployment, plan));
   weigh_by_kind(rounds);
   const std::vector<bool> needed = rounds_needed(workload, rounds);
 

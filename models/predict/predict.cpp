@@ -82,14 +82,6 @@ void keep_edges_taken(const sim::Run& run, sim::TaskGraph& graph) {
   }
 }
 
-sim::Run run_to_end(const sim::TaskGraph& graph, const sim::Cluster& cluster, bool keep_timeline) {
-  try {
-    return sim::simulate(graph, cluster, {.keep_timeline = keep_timeline});
-  } catch (const sim::Stalled& stalled) {
-    throw InputError(fmt::format("the job cannot finish on this cluster: {}", stalled.what()));
-  }
-}
-
 Prediction predict_one(const Workload& workload, const Config& config, const PredictOptions& options,
                        const glue::Catalogue& catalogue);
 
@@ -134,8 +126,10 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
   const glue::Cluster& cluster = prediction.cluster;
   spark::Plan plan = spark::plan(workload, cluster.hardware, config, spark::Entries::groups);
   Deployment deployment = deploy(workload, cluster, plan, options.replay);
-  sim::Run run = median_run(run_to_end(plan.graph, deployment.cluster, options.detail), plan.graph, cluster,
-                            deployment, options.detail);
+  sim::Run run = run_plan(cluster, deployment, plan, options.detail);
+  prediction.verdict =
+      judge_capacity(pressures_in(run, workload, cluster, plan, deployment), workload, cluster, plan);
+  run = median_run(std::move(run), plan.graph, cluster, deployment, options.detail);
   add_repeats(options.repeats, plan, run);
 
   prediction.slots = cluster.hardware.executors * plan.slots_per_executor;
@@ -144,7 +138,7 @@ Prediction predict_one(const Workload& workload, const Config& config, const Pre
   prediction.peak_running_tasks = run.peak_running_tasks;
   prediction.load = load_of(plan, run, prediction.slots, options.repeats);
   prediction.bill = glue::bill(cluster, run.end, billed_executor_time(run), workload.baseline.unlogged_start);
-  prediction.verdict = deployment.verdict;
+
   if (prediction.succeeds() && prediction.bill.execution_time > glue::stopped_after(cluster)) {
     prediction.verdict = {
         Outcome::timeout, false,

@@ -31,7 +31,4 @@ void place_executors(const Site& site, const spark::Plan& plan, Deployment& depl
 /// Adds the Workload's limits, and those of S3, the network and the disk where they could bind.
 void add_shared_limits(const Site& site, spark::Plan& plan, Deployment& deployment);
 
-/// Whether memory and disk suffice.
-Verdict judge_capacity(const Site& site, const spark::Plan& plan, const spark::MemoryEffects& effects);
-
 }  // namespace gluesim::predict

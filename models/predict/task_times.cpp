@@ -49,6 +49,7 @@ double recorded_share(const spark::Plan& plan, sim::StageIndex stage) {
 
 void time_stage(const Site& site, spark::Plan& plan, sim::StageIndex stage) {
   spark::PlannedStage& planned = plan.stages[stage];
+  planned.fetch_wait = {};
   const Step& step = *planned.step;
   const std::span<const TaskSize> sizes = plan.sizes_of(stage);
   const std::span<const sim::TaskIndex> counts = plan.counts_of(stage);
@@ -271,16 +272,15 @@ void time_by_cost_model(const Site& site, spark::Plan& plan) {
   }
 }
 
-void time_tasks(const Site& site, const spark::MemoryEffects& effects, spark::Plan& plan,
-                Deployment& deployment) {
+void time_tasks(const Site& site, spark::Plan& plan, Deployment& deployment) {
   time_by_cost_model(site, plan);
   apply_engine_speed(site.assumed("engine_speed"), plan.graph);
   if (deployment.is_recorded_run) add_failed_attempts(plan, deployment);
   const bool speculates = plan.settings.retries.speculation;
   const std::vector<Duration> gains = speculates ? gains_of_copies(plan) : std::vector<Duration>();
   add_garbage_collection(site, plan, deployment.notes);
-  add_spill(site, effects, plan, deployment.notes);
-  add_cache_misses(site, effects, plan, deployment.notes);
+  add_spill(site, deployment.effects, plan, deployment.notes);
+  add_cache_misses(site, deployment.effects, plan, deployment.notes);
   if (site.cluster.hardware.replaces_local) move_to_glue(site, plan);
   add_s3_shuffle(site, plan, deployment.notes);
   if (speculates) add_speculation(site, gains, plan, deployment);

@@ -57,10 +57,16 @@ std::string describe(const Strain& strain) {
 
 }  // namespace
 
-Verdict judge_capacity(const Site& site, const spark::Plan& plan, const spark::MemoryEffects& effects) {
-  const workload::CapacityEvidence& evidence = site.workload.capacity;
-  const spark::Pressures pressures =
-      spark::pressures(site.workload, site.cluster.hardware, plan, effects, site.cluster.s3_shuffle);
+spark::Pressures pressures_in(const sim::Run& run, const workload::Workload& workload,
+                              const glue::Cluster& cluster, const spark::Plan& plan,
+                              const Deployment& deployment) {
+  return spark::pressures(workload, cluster.hardware, plan, run, deployment.effects, cluster.s3_shuffle);
+}
+
+Verdict judge_capacity(const spark::Pressures& pressures, const workload::Workload& workload,
+                       const glue::Cluster& cluster, const spark::Plan& plan) {
+  const Site site{workload, cluster};
+  const workload::CapacityEvidence& evidence = workload.capacity;
   Strain worst;
   if (evidence.shortage) worst = strain_of(*evidence.shortage, site, plan);
   for (std::size_t i = 0; i < workload::capacity_names.size(); ++i) {
@@ -73,7 +79,7 @@ Verdict judge_capacity(const Site& site, const spark::Plan& plan, const spark::M
   const double share = worst.pressure.share();
   if (share > 1) {
     return {worst.capacity == Capacity::disk ? Outcome::out_of_disk : Outcome::out_of_memory, false,
-            describe(worst)};
+            describe(worst), share};
   }
   if (share > site.assumed("near_limit_share")) return {Outcome::succeeds, true, describe(worst), share};
   return {.fullness = share};

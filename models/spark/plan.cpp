@@ -104,7 +104,12 @@ class GraphBuilder {
       }
       const sim::TaskIndex first_task = next_task();
       sim::Stage& stage = add_step(step, start, settings);
-      stage.job = jobs.try_emplace(step.shape.job, job_count_ + jobs.size()).first->second;
+      // AQE submits a stage once its input is there, so it queues behind other threads'. A log shows that
+      // itself.
+      const bool is_own_job =
+          settings.adaptive.enabled && !step.recorded.stage && step.rule<ShuffleRead>() != nullptr;
+      stage.job = is_own_job ? job_count_ : jobs.try_emplace(step.shape.job, job_count_).first->second;
+      job_count_ = std::max(job_count_, stage.job + 1);
       stage.pool = pool_of(action);
       if (step.shape.role == Role::sampling) {
         sampled_anew = !plan_.stages.back().recorded_tasks;
@@ -115,7 +120,6 @@ class GraphBuilder {
         commit += step.sink->commit_per_file * (plan_.sizes[i].output_files * plan_.graph.counts[i]);
       }
     }
-    job_count_ += static_cast<std::uint32_t>(jobs.size());
     action_ends_.push_back(
         add_driver(StageKind::commit, std::move(all), action.driver_after + from_seconds(commit.count())));
   }

@@ -31,11 +31,8 @@ struct PlannedStage {
   Seconds missing{};                    ///< On cached partitions that do not fit.
   bool recorded_tasks = false;          ///< Its tasks are the recorded ones, one for one.
   std::vector<sim::TaskIndex> repeats;  ///< The earlier tasks that its own run again, if they do.
-  /// Stages of one level run side by side, were every stage to take as long. Driver work has that of its last
-  /// parent.
-  std::uint32_t level = 0;
-  int executors =
-      1;  ///< Those that its tasks spread over. Auto Scaling may have started fewer than its ceiling.
+  /// Those that its tasks spread over. Under Auto Scaling, the fewest that they might, until a run tells.
+  int executors = 1;
 };
 
 /// What an entry of a plan's task columns stands for.
@@ -51,7 +48,6 @@ struct Plan {
   std::vector<TaskSize> sizes;       ///< Beside graph.durations.
   Settings settings;                 ///< At start-up.
   int slots_per_executor = 1;
-  std::vector<int> executors_at;  ///< By level, for all of its stages together.
   /// Set when a join, a write or a source's files changed.
   std::shared_ptr<const workload::Workload> rewritten;
   Notes notes;

@@ -149,9 +149,10 @@ std::string_view describe(Capacity capacity) {
 }
 
 Pressures pressures(const workload::Workload& workload, const Hardware& hardware, const Plan& plan,
-                    const MemoryEffects& effects, bool shuffle_on_s3) {
+                    const sim::Run& run, const MemoryEffects& effects, bool shuffle_on_s3) {
   Pressures found = Survey(workload, hardware, plan).take();
-  if (hardware.free_disk) found.note(Capacity::disk, disk_pressure(hardware, plan, effects, shuffle_on_s3));
+  if (hardware.free_disk)
+    found.note(Capacity::disk, disk_pressure(hardware, plan, run, effects, shuffle_on_s3));
   return found;
 }
 

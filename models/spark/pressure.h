@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "models/spark/memory.h"
+#include "sim/simulate.h"
 
 namespace gluesim::spark {
 
@@ -42,6 +43,6 @@ std::string_view describe(workload::Capacity capacity);
 
 /// Weighs all that cannot spill, and the disk, against the cluster. Discounts are not applied.
 Pressures pressures(const workload::Workload& workload, const Hardware& hardware, const Plan& plan,
-                    const MemoryEffects& effects, bool shuffle_on_s3);
+                    const sim::Run& run, const MemoryEffects& effects, bool shuffle_on_s3);
 
 }  // namespace gluesim::spark

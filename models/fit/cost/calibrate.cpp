@@ -8,6 +8,7 @@
 
 #include "models/base/quantities.h"
 #include "models/base/text.h"
+#include "models/fit/tuned.h"
 #include "models/glue/used_settings.h"
 #include "models/predict/predict.h"
 
@@ -166,7 +167,13 @@ class Calibration {
   /// Lists the runs in the Workload, and warns of a small miss. Throws InputError for a large one.
   void record(Workload& fitted) const {
     for (const Observation& seen : observations_) {
-      const predict::Prediction prediction = simulate(fitted, seen);
+      predict::Prediction prediction = simulate(fitted, seen);
+      // The size of a shuffle is a guess, which a run that finished overrules.
+      if (prediction.verdict.outcome == predict::Outcome::out_of_disk) {
+        fitted.capacity.discounts[Capacity::disk] =
+            fitted.capacity.discount(Capacity::disk) * tuned::disproved_share / prediction.verdict.fullness;
+        prediction = simulate(fitted, seen);
+      }
       if (!prediction.succeeds())
         refuse(*seen.first, "it finished, but by the scenario it fails: " + prediction.verdict.cause);
       const double miss = seen.mean_seconds - billed_seconds(prediction);

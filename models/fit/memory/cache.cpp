@@ -1,6 +1,7 @@
 #include "models/fit/memory/cache.h"
 
 #include "models/base/statistics.h"
+#include "models/fit/memory/recorded_plan.h"
 #include "models/fit/tuned.h"
 #include "models/predict/predict.h"
 #include "models/spark/memory.h"
@@ -103,10 +104,11 @@ void fit_cache_sizes(const recording::Recording& run, Structure& structure) {
       std::clamp(run.storage_memory.real() / spark::unified_memory(memory), 0.01, 100.0);
 }
 
-bool take_out_cache_misses(const spark::Hardware& hardware, Structure& structure) {
+bool take_out_cache_misses(const recording::Recording& run, const spark::Hardware& hardware,
+                           Structure& structure) {
   if (structure.cache_fillers.empty()) return false;
   Workload& workload = structure.workload;
-  const spark::Plan plan = spark::plan(workload, hardware, {});
+  const spark::Plan plan = recorded_plan(run, workload, hardware);
   bool any = false;
   for (const spark::MemoryEffects::CacheMiss& miss : spark::memory_effects(workload, plan).misses) {
     const Step &step = *plan.stages[miss.stage].step, &filler = *plan.stages[miss.fillers.front()].step;

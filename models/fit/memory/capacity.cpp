@@ -7,6 +7,7 @@
 #include "models/fit/memory/cache.h"
 #include "models/fit/memory/death.h"
 #include "models/fit/memory/memory.h"
+#include "models/fit/memory/recorded_plan.h"
 #include "models/fit/tuned.h"
 #include "models/glue/cluster.h"
 #include "models/predict/task_times.h"
@@ -18,10 +19,7 @@ namespace {
 using workload::Capacity;
 using workload::Step;
 
-/// An estimate that a run has disproved is taken to have been this share of the limit: near enough that
-/// more data soon tells, and not so near as to rule out the cluster that the job runs on. An assumption.
-constexpr double disproved_share = 0.75;
-/// Likewise for a task that was estimated to spill and did not.
+/// As tuned::disproved_share, for a task that was estimated to spill and did not.
 constexpr double unspilled_share = 0.9;
 
 /// The disk bytes that each task of each stage spilled, for the stages that spilled.
@@ -42,11 +40,11 @@ std::map<int, std::vector<double>> recorded_spills(const recording::Recording& r
 /// The Workload, and its plan on the recorded cluster.
 class Calibration {
  public:
-  Calibration(workload::Workload& workload, glue::Cluster cluster)
+  Calibration(workload::Workload& workload, const recording::Recording& run, glue::Cluster cluster)
       : workload_(workload),
         cluster_(std::move(cluster)),
         hardware_(cluster_.hardware),
-        plan_(spark::plan(workload, hardware_, {})) {
+        plan_(recorded_plan(run, workload, hardware_)) {
     predict::time_by_cost_model({workload, cluster_}, plan_);
     for (workload::Step& step : steps_of(workload)) steps_[step.id] = &step;
   }
@@ -87,9 +85,7 @@ class Calibration {
 
   /// Returns the pressures that remain.
   spark::Pressures discount_disproved(std::optional<Capacity> died_of) {
-    const spark::MemoryEffects effects = spark::memory_effects(workload_, plan_);
-    const spark::Pressures estimated =
-        spark::pressures(workload_, hardware_, plan_, effects, cluster_.s3_shuffle);
+    const spark::Pressures estimated = replayed_pressures();
     double largest_survived = 1;
     for (const workload::ObservedRun& run : workload_.runs) {
       if (run.slots <= workload_.runs.front().slots)
@@ -100,9 +96,9 @@ class Calibration {
       const auto capacity = static_cast<Capacity>(i);
       spark::Pressure pressure = estimated[capacity];
       const double share = pressure.share() * largest_survived;
-      if (share > glue::assumed(cluster_, "near_limit_share") && share > disproved_share &&
+      if (share > glue::assumed(cluster_, "near_limit_share") && share > tuned::disproved_share &&
           capacity != Capacity::cache && capacity != died_of) {
-        workload_.capacity.discounts[capacity] = disproved_share / share;
+        workload_.capacity.discounts[capacity] = tuned::disproved_share / share;
       }
       pressure.need *= workload_.capacity.discount(capacity);
       remaining.note(capacity, pressure);
@@ -115,6 +111,14 @@ class Calibration {
   }
 
  private:
+  /// As a prediction of the recorded run finds them.
+  spark::Pressures replayed_pressures() const {
+    spark::Plan plan = plan_;
+    const predict::Deployment deployment = predict::deploy(workload_, cluster_, plan);
+    const sim::Run run = predict::run_plan(cluster_, deployment, plan);
+    return predict::pressures_in(run, workload_, cluster_, plan, deployment);
+  }
+
   template <class Visit>
   void for_each_step(Visit visit) {
     for (sim::StageIndex stage = 0; stage < plan_.stages.size(); ++stage) {
@@ -207,7 +211,7 @@ class Calibration {
 
 void fit_capacity(workload::Workload& workload, const recording::Recording& recorded,
                   std::span<const recording::Recording> all_runs, const glue::Catalogue& catalogue) {
-  Calibration calibration(workload, glue::resolve_cluster(catalogue, workload.baseline, {}));
+  Calibration calibration(workload, recorded, glue::resolve_cluster(catalogue, workload.baseline, {}));
   calibration.fit_spill(recorded);
   calibration.fit_cpu();
   if (workload.capacity.miss_factor) fit_miss_cost(workload, recorded.end, catalogue);

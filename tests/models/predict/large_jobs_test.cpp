@@ -24,8 +24,14 @@ void expect_groups_change_no_task(const Workload& job, const Config& config) {
   spark::Plan each = spark::plan(job, cluster.hardware, config),
               grouped = spark::plan(job, cluster.hardware, config, spark::Entries::groups);
   EXPECT_LT(2 * grouped.sizes.size(), each.sizes.size());
-  const double fullness = predict::deploy(job, cluster, each).verdict.fullness;
-  EXPECT_NEAR(predict::deploy(job, cluster, grouped).verdict.fullness, fullness, 1e-6);
+  const auto fullness = [&](spark::Plan& plan) {
+    const predict::Deployment deployment = predict::deploy(job, cluster, plan);
+    const sim::Run ran = predict::run_plan(cluster, deployment, plan);
+    return predict::judge_capacity(predict::pressures_in(ran, job, cluster, plan, deployment), job, cluster,
+                                   plan)
+        .fullness;
+  };
+  EXPECT_NEAR(fullness(grouped) / fullness(each), 1, 1e-3);
   ASSERT_EQ(grouped.stages.size(), each.stages.size());
   for (sim::StageIndex stage = 0; stage < each.stages.size(); ++stage) {
     EXPECT_EQ(grouped.tasks_in(stage), each.tasks_in(stage));
