@@ -9,6 +9,7 @@
 #include "models/base/json_value.h"
 #include "models/base/lists.h"
 #include "models/base/text.h"
+#include "models/glue/arguments.h"
 #include "models/inputs/aws/aws_json.h"
 #include "models/inputs/aws/record_rules.h"
 #include "models/platform/limits.h"
@@ -96,11 +97,18 @@ Duration read_wait(const JsonNode& seconds) {
   return std::chrono::seconds(seconds.count(0, limits::run_time / std::chrono::seconds(1)));
 }
 
-Flow::Overrides read_overrides(const JsonNode& request, std::vector<std::string>& varying) {
+Flow::Overrides read_overrides(const JsonNode& request, std::vector<std::string>& unused) {
+  const auto note = [&](const JsonNode& object, std::string_view key) {
+    if (object.has(key) || object.has(std::string(key) + ".$")) unused.emplace_back(key);
+  };
+  for (const char* key : {"MaxCapacity", "AllocatedCapacity"}) note(request, key);
+  if (const auto arguments = request.find("Arguments"); arguments && arguments->is_object()) {
+    for (const std::string_view key : glue::read_arguments) note(*arguments, key);
+  }
   const auto literal = [&](const std::string& key) {
     const std::string text = text_of(request, key);
     const bool varies = request.find(key + ".$") || is_expression(text);
-    if (varies) varying.push_back(key);
+    if (varies) unused.push_back(key);
     return varies ? std::string() : text;
   };
   const auto count = [&](const std::string& key, std::int64_t most) {

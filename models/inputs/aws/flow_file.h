@@ -29,8 +29,8 @@ Duration read_wait(const JsonNode& seconds);
 /// JSONata, or a template's substitution.
 bool is_expression(std::string_view text);
 /// Of a request to start a job. Those that are known only when it is deployed or run are left out, and
-/// `varying` gets their names.
-Flow::Overrides read_overrides(const JsonNode& request, std::vector<std::string>& varying);
+/// `unused` gets their names, with those of other settings that would change the run.
+Flow::Overrides read_overrides(const JsonNode& request, std::vector<std::string>& unused);
 
 /// Adds the steps that `steps` lacks. Both are in order, and stay so.
 void add_steps(std::vector<std::size_t>& steps, const std::vector<std::size_t>& more);

@@ -166,13 +166,10 @@ class Scope {
     // A job that spent its slack could pass this limit, which its records do not show.
     if (state.json.find("TimeoutSeconds") || state.json.find("TimeoutSecondsPath"))
       leave_out(state, "gives its job a time limit of its own", false);
-    std::vector<std::string> varying;
-    flow_.steps.push_back({.name = state.name,
-                           .job = job,
-                           .after = state.after,
-                           .overrides = read_overrides(request, varying)});
-    for (const std::string& key : varying)
-      leave_out(state, fmt::format("gets its job's {} only when it is deployed or run", key));
+    std::vector<std::string> unused;
+    flow_.steps.push_back(
+        {.name = state.name, .job = job, .after = state.after, .overrides = read_overrides(request, unused)});
+    for (const std::string& key : unused) leave_out(state, fmt::format("gives its job its own {}", key));
     return {flow_.steps.size() - 1};
   }
 

@@ -60,9 +60,24 @@ class WorkflowReader {
 
   void leave_out(std::string sentence) { flow_.unmapped.push_back(std::move(sentence)); }
 
-  void place_trigger(Node& node) {
+  static JsonNode trigger_of(const Node& node) {
     const auto details = node.json.find("TriggerDetails");
-    const JsonNode trigger = details ? details->find("Trigger").value_or(node.json) : node.json;
+    return details ? details->find("Trigger").value_or(node.json) : node.json;
+  }
+
+  void take_overrides(const Node& trigger, Flow::Step& step) {
+    for (const JsonNode& action : items_of(trigger_of(trigger), "Actions")) {
+      if (text_of(action, "JobName") != step.job) continue;
+      std::vector<std::string> unused;
+      step.overrides = read_overrides(action, unused);
+      for (const std::string& key : unused)
+        leave_out(fmt::format("the trigger {} gives {} its own {}", in_quotes(trigger.name),
+                              in_quotes(step.job), key));
+    }
+  }
+
+  void place_trigger(Node& node) {
+    const JsonNode trigger = trigger_of(node);
     const JsonNode predicate = trigger.find("Predicate").value_or(trigger);
     const bool on_any = lowercase(text_of(predicate, "Logical")) == "any";
     const std::string name = "the trigger " + in_quotes(node.name);
@@ -107,6 +122,7 @@ class WorkflowReader {
       if (!nodes_[source].ends) continue;
       ++starts;
       add_steps(step.after, *nodes_[source].ends);
+      if (is_job) take_overrides(nodes_[source], step);
     }
     if (starts == 0 && !node.sources.empty()) return leave_out(name + " is not started in a good run");
     if (starts > 1) {

@@ -53,6 +53,13 @@ TEST(Flows, AWorkflowGivesTheJobsOfAGoodRunAndNamesTheRest) {
   EXPECT_FALSE(flow_of(replaced(workflow, "AND", "ANY")).exact);
 }
 
+TEST(Flows, ATriggersTimeoutIsKeptAndItsSettingsAreNamed) {
+  const Flow flow =
+      flow_of(replaced(workflow, R"("Arguments": {)", R"("Timeout": 6, "Arguments": {"--conf": "a=b", )"));
+  EXPECT_EQ(flow.steps.at(0).overrides.timeout_minutes, 6);
+  EXPECT_THAT(flow.unmapped, ::testing::Contains(HasSubstr(R"("load" its own --conf)")));
+}
+
 TEST(Flows, ASavedOneHasTheSameStepsAndNoArguments) {
   const std::string saved = to_saved_json(flow_of(workflow));
   EXPECT_EQ(to_saved_json(flow_of(saved)), saved);
@@ -110,7 +117,7 @@ TEST(Flows, WhatAStateStartsItsJobWithIsSavedUnlessItVaries) {
   EXPECT_EQ(own.timeout_minutes, 10);
   EXPECT_EQ(own.execution_class, "FLEX");
   EXPECT_EQ(own.worker_type, "");
-  EXPECT_THAT(flow.unmapped, ElementsAre(HasSubstr("WorkerType only when")));
+  EXPECT_THAT(flow.unmapped, ElementsAre(HasSubstr("its own WorkerType")));
 }
 
 TEST(Flows, AFaultyDefinitionIsRefusedWithItsPlace) {
