@@ -6,6 +6,7 @@
 
 #include "models/answers/advice.h"
 #include "models/answers/prediction.h"
+#include "models/answers/report/job_change.h"
 #include "models/answers/sweep.h"
 #include "models/base/quantities.h"
 #include "models/base/text.h"
@@ -208,7 +209,11 @@ struct ChoiceAnswer : AnswerOf<whatif::PipelineSweep> {
     for (std::size_t i = 0; best && i < best->jobs.size(); ++i) {
       const whatif::Prediction& today = swept.today.jobs[i].prediction;
       const std::string from = label(today, today), to = label(best->jobs[i].prediction, today);
-      if (from != to) lines.push_back(fmt::format("{}: from {} to {}", best->jobs[i].name, from, to));
+      if (from == to) continue;
+      const auto timeout =
+          change_between(today, best->jobs[i].prediction).value_or(JobChange()).timeout_minutes;
+      lines.push_back(fmt::format("{}: from {} to {}{}", best->jobs[i].name, from, to,
+                                  timeout ? fmt::format(", with a Timeout of {} minutes", *timeout) : ""));
     }
     return lines;
   }

@@ -227,6 +227,11 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
   goal.aim(std::nullopt);  // A goal that makes no sense is refused before the work.
   const std::optional<std::string> unjudged = why_not_judged(workload);
   if (workload.baseline.local && !workload.baseline.config.worker_type && !workload.changes.worker_type) {
+    if (goal.max_slowdown && !workload.changes.workers) {
+      throw InputError(
+          "‹max_slowdown›: a run on one machine has no cluster of today to be slower than; give ‹deadline› "
+          "or ‹budget›");
+    }
     // One machine is no cluster to keep or resize, so Glue's default type stands in for it.
     workload::Workload on_glue = workload;
     on_glue.changes.worker_type =
@@ -235,8 +240,9 @@ Sweep run_sweep(const workload::Workload& workload, const SweepSpace& space, con
     if (workload.changes.workers) return result;
     result.has_today = false;
     result.saving.reset();
-    if (result.recommended) result.keeps_today = false;
-    if (result.recommended && !goal.max_slowdown) result.reason = goal.aim(std::nullopt).reason();
+    if (!result.recommended) return result;
+    result.keeps_today = false;
+    result.reason = goal.aim(std::nullopt).reason();
     return result;
   }
   const Yardstick yardstick(workload, todays_config(space), options.ranges || goal.deadline, catalogue);

@@ -98,6 +98,7 @@ TEST(Program, BadUsageGetsOneMessageThatNamesTheCause) {
       {{"sweep", sample, "--candidates", "G.1X"}, "G.1Xx20"},
       {{"sweep", sample, "--deadline", "30"}, "needs a unit"},
       {{"sweep", sample, "--max-slowdown", "10"}, "percent sign"},
+      {{"sweep", "bench/lab/logs/revenue/sf0.1.zstd", "--max-slowdown", "10%"}, "no cluster of today"},
       {{"sweep", sample, "--max-slowdown", "10%", "--deadline", "1h"},
        "--max-slowdown is for a pick with no deadline"},
       {{"sweep", sample, "--worker-type", "all", "--workers", "2..100000"}, "shorten"},

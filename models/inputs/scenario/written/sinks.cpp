@@ -66,9 +66,7 @@ void set_up_files(const std::string& format, std::int64_t usual_partitions, Json
   }
   if (step.flag("cluster_first", partitions > 1 && clusters_by_default(sink, step))) {
     if (sink.kind == SinkKind::iceberg && !step.node().has("cluster_first")) {
-      const bool shuffles_today =
-          spark::shuffles_before_writes(draft.workload.baseline.config.glue_version.value_or(""));
-      const auto each = shuffles_today ? std::nullopt : step.find("partitions_per_task");
+      const auto each = step.find("partitions_per_task");
       sink.unshuffled_files_per_task = each ? each->number(1, partitions) : partitions;
     }
     const auto codec = step.find("codec");
