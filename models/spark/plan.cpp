@@ -104,10 +104,10 @@ class GraphBuilder {
       }
       const sim::TaskIndex first_task = next_task();
       sim::Stage& stage = add_step(step, start, settings);
-      // AQE submits a stage once its input is there, so it queues behind other threads'. A log shows that
-      // itself.
-      const bool is_own_job =
-          settings.adaptive.enabled && !step.recorded.stage && step.rule<ShuffleRead>() != nullptr;
+      // AQE submits a query's last stage once its input is there, so it queues behind other threads' stages.
+      // A log shows that itself.
+      const bool is_own_job = settings.adaptive.enabled && !step.recorded.stage &&
+                              &step == &action.steps.back() && step.rule<ShuffleRead>() != nullptr;
       stage.job = is_own_job ? job_count_ : jobs.try_emplace(step.shape.job, job_count_).first->second;
       job_count_ = std::max(job_count_, stage.job + 1);
       stage.pool = pool_of(action);
