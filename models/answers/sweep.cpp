@@ -318,7 +318,11 @@ std::vector<OtherChoice> other_choices(const Sweep& sweep) {
   add("Changing only the worker count", sweep.same_type);
   add("Nearly as fast, for less", sweep.nearly_as_fast);
   if (sweep.flex) choices.push_back({"If it can wait to start, and lose a worker", &*sweep.flex});
-  add("Cheapest", sweep.cheapest);
+  // Today's may be on no list that the user gave.
+  const bool today_is_cheaper =
+      sweep.keeps_today && sweep.cheapest &&
+      sweep.today.bill.cost < sweep.candidates[*sweep.cheapest].prediction.bill.cost;
+  add(today_is_cheaper ? "Cheapest of the others" : "Cheapest", sweep.cheapest);
   add("Fastest", sweep.fastest);
   return choices;
 }

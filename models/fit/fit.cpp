@@ -67,7 +67,7 @@ void note_kept_tasks(const Structure& structure, Workload& workload) {
     kept += step.recorded.rule_fits ? 0 : 1;
     kept_time += step.recorded.rule_fits ? 0 : seconds;
   }
-  if (kept == 0 || time <= 0) return;
+  if (kept == 0 || time <= 0 || workload.evidence == Evidence::driver_log) return;
   workload.notes.add(Code::recorded_tasks_kept, count_of(kept, "stage"), 100 * kept_time / time);
 }
 
