@@ -1,7 +1,7 @@
 #include <gtest/gtest.h>
 
-#include <random>
 #include <algorithm>
+#include <random>
 
 #include "tests/sim/graphs.h"
 
@@ -91,7 +91,8 @@ TEST(Groups, SpeculationFindsTheSameTasksSlowAsOneByOne) {
   for (std::uint32_t seed = 0; seed < 100; ++seed) {
     std::mt19937 random(seed);
     const auto below = [&](std::uint32_t bound) { return static_cast<std::uint32_t>(random() % bound); };
-    std::vector<std::pair<TaskIndex, Duration>> groups = {{1 + below(400), 10s}, {1 + below(400), 11s}, {1 + below(12), 1s * (20 + below(400))}};
+    std::vector<std::pair<TaskIndex, Duration>> groups = {
+        {1 + below(400), 10s}, {1 + below(400), 11s}, {1 + below(12), 1s * (20 + below(400))}};
     std::shuffle(groups.begin(), groups.end(), random);
     TaskGraph graph;
     add_groups(graph, groups).warmup = 1s * below(10);
@@ -134,6 +135,5 @@ TEST(Groups, StayCloseToTheirTasksOneByOne) {
 }
 
 }  // namespace
-
 
 }  // namespace gluesim::sim

@@ -18,7 +18,6 @@ class Screen {
   double error() const { return error_; }
 
  private:
-
   const Yardstick& yardstick_;
   predict::Abridged abridged_;
   std::array<bool, 2> holds_{};  ///< Without Auto Scaling, and with it.

@@ -192,7 +192,8 @@ TEST(Failures, SpeculationRescuesAStraggler) {
 TEST(Failures, SpeculationDoesNotNarrowTheDoubtAboutASkewedTask) {
   const Workload skewed = job(table("t", "20 GB"), R"({"window": true, "hot_keys": "30%"}, {"count": true})");
   const auto slow_end = [&](const char* speculation) {
-    return to_seconds(whatif::predict(skewed, {.conf = {{"spark.speculation", speculation}}}).range->spark_time.high);
+    return to_seconds(
+        whatif::predict(skewed, {.conf = {{"spark.speculation", speculation}}}).range->spark_time.high);
   };
   EXPECT_NEAR(slow_end("true") / slow_end("false"), 1, 0.1);
 }
